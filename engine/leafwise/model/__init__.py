@@ -1,0 +1,1 @@
+"""Pipelines, scenarios, positions and problems, as frozen data."""

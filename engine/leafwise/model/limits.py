@@ -1,0 +1,17 @@
+"""How much input Leafwise takes. Each limit is well above real use; docs/limits.md lists them."""
+
+FILE_BYTES = 64 * 2**20
+NESTING = 100
+YAML_VALUES = 2_000_000
+EXPRESSION_NESTING = 100
+CALL_DEPTH = 40
+ACTIVITY_RUNS = 1_000_000
+TIMELESS_PASSES = 100_000
+VALUE_SIZE = 16 * 2**20
+SCRIPT_SECONDS = 4
+SCRIPT_BYTES = 64 * 2**20
+SQL_SECONDS = 10
+
+
+class LimitExceededError(Exception):
+    """Input past a limit. Whoever knows the place turns this into an InputError; no failure edge can catch it."""

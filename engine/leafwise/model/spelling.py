@@ -1,0 +1,24 @@
+"""Suggestions for mistyped names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known name most like `word`, ignoring letter case."""
+    from difflib import get_close_matches
+
+    spellings = {name.casefold(): name for name in known}
+    matches = get_close_matches(word.casefold()[:300], spellings, n=1, cutoff=cutoff)
+    return spellings[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A fix for a name that is not known: the nearest one, or else the choices."""
+    names = list(known)
+    if match := nearest(word, names):
+        return f"did you mean '{match}'?"
+    if otherwise or not names:
+        return otherwise or "remove it"
+    return f"use one of {', '.join(names[:12])}{', …' if len(names) > 12 else ''}"

@@ -1,0 +1,166 @@
+"""The values that flow through a run: JSON, plus the unknown."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+Value: TypeAlias = Any
+"""None, bool, int, float, str, Unknown, or a list or dict of these. Never changed once it is shared."""
+
+MASK = "**********"
+
+_LONGEST_ORIGIN = 160
+_MOST_SOURCES = 4
+_DEEPEST_TERM = 24
+
+
+class Unknown:
+    """A value that only the cloud knows.
+
+    `origin` says where it came from, for people. `key` is its identity: two unknowns with one key are the same
+    question. A value computed from unknowns keeps its `function` and `arguments`, so that assumptions about it can
+    agree with each other, and its `sources`, the unknowns that it started from.
+    """
+
+    __slots__ = ("arguments", "depth", "function", "key", "origin", "sources")
+
+    def __init__(self, origin: str, key: str | None = None) -> None:
+        self.origin = origin
+        self.key = origin.casefold() if key is None else key
+        self.sources: tuple[str, ...] = (origin,)
+        self.function = ""
+        self.arguments: tuple[Value, ...] = ()
+        self.depth = 0
+
+    def member(self, name: str | int) -> Unknown:
+        """A property or an item of this value."""
+        step = f"[{name}]" if isinstance(name, int) else f".{name}"
+        if len(self.origin) > _LONGEST_ORIGIN:
+            return Unknown.derived("member", (self, name))
+        member = Unknown(self.origin + step, self.key + step.casefold())
+        if self.function:
+            member.sources = self.sources
+        return member
+
+    @staticmethod
+    def derived(function: str, arguments: Sequence[Value]) -> Unknown:
+        """The result of a function, of whose arguments at least one holds an unknown."""
+        inputs = list(unknowns_in(list(arguments)))
+        sources = tuple(dict.fromkeys(source for unknown in inputs for source in unknown.sources))[:_MOST_SOURCES]
+        origin = f"{function}({', '.join(map(_as_argument, arguments))})"
+        if len(origin) > _LONGEST_ORIGIN:
+            origin = f"{function}(… {', '.join(sources)} …)"
+        # A loop can nest results without end, so the key is a digest and old arguments are let go.
+        result = Unknown(origin, f"#{hash(function + json.dumps(arguments, default=_key_of)):x}")
+        result.sources = sources
+        result.function = function
+        depth = 1 + max((unknown.depth for unknown in inputs), default=0)
+        if depth <= _DEEPEST_TERM:
+            result.arguments, result.depth = tuple(arguments), depth
+        return result
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Unknown) and other.key == self.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"‹{self.origin}›"
+
+
+class OpenObject(dict[str, Value]):
+    """An object that has more to say about a missing property than that it is missing."""
+
+    __slots__ = ()
+
+    def absent(self, name: str, null_safe: bool) -> Value:
+        """The value of a property that is not there. Raises LookupError, with the reason, if reading it fails."""
+        raise NotImplementedError
+
+
+def _key_of(unknown: Unknown) -> list[str]:
+    return ["$unknown", unknown.key]
+
+
+def _as_argument(value: Value) -> str:
+    if isinstance(value, Unknown):
+        return value.origin
+    return f"'{shorten(value, 40)}'" if isinstance(value, str) else preview(value, 40)
+
+
+def unknowns_in(value: Value) -> Iterator[Unknown]:
+    """Every unknown in a value, at any depth."""
+    if isinstance(value, Unknown):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            if isinstance(item, Unknown | list | dict):
+                yield from unknowns_in(item)
+
+
+def holds_unknown(value: Value) -> bool:
+    return next(unknowns_in(value), None) is not None
+
+
+def to_json(value: Value) -> Any:
+    """A copy that `json.dumps` takes, with each unknown as `{"$unknown": origin}`."""
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [to_json(item) for item in value]
+    return {"$unknown": value.origin} if isinstance(value, Unknown) else value
+
+
+def same(left: Value, right: Value) -> bool:
+    """Equality as JSON sees it: true is not 1."""
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict) and left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
+        )
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and all(map(same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def type_name(value: Value) -> str:
+    """The type in Data Factory's words."""
+    if isinstance(value, dict):
+        return "Object"
+    names = {type(None): "Null", bool: "Boolean", int: "Integer", float: "Float", str: "String", list: "Array"}
+    return names.get(type(value), "Unknown")
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def preview(value: Value, width: int = 60) -> str:
+    """A value on one line, cut to `width`. The cost follows the width, not the size of the value."""
+    text = ""
+    for piece in _pieces(value, width):
+        text += piece
+        if len(text) > width:
+            break
+    return shorten(text, width)
+
+
+def _pieces(value: Value, width: int) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield "{"
+        for number, (key, item) in enumerate(value.items()):
+            yield f"{', ' if number else ''}{key}: "
+            yield from _pieces(item, width)
+        yield "}"
+    elif isinstance(value, list):
+        yield "["
+        for number, item in enumerate(value):
+            yield ", " if number else ""
+            yield from _pieces(item, width)
+        yield "]"
+    elif isinstance(value, Unknown):
+        yield repr(value)
+    else:
+        yield json.dumps(value[: width + 1] if isinstance(value, str) else value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The terminal side of Leafwise: the command line and the debugger screen."""
