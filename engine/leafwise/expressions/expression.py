@@ -1,0 +1,77 @@
+"""A parsed expression, and the cache of them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from leafwise.expressions.compiler import compile_tree
+from leafwise.expressions.context import Context, Evaluator, Standalone
+from leafwise.expressions.errors import ExpressionError
+from leafwise.expressions.parser import parse_tree
+from leafwise.expressions.parts import Part, trace
+from leafwise.expressions.references import Reference, references_in
+from leafwise.model.values import Value
+
+_CACHED_EXPRESSIONS = 8192
+_LONGEST_CACHED = 20_000
+_OUT_OF_STACK = "this expression and its values nest too deeply; move a part into a variable"
+
+
+class Expression:
+    """Parsed at once, but compiled only when first evaluated: a check reads thousands and runs none."""
+
+    __slots__ = ("_evaluator", "_references", "_tree", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._evaluator: Evaluator | None = None
+        self._references: tuple[Reference, ...] | None = None
+        try:
+            self._tree = parse_tree(text)
+        except RecursionError:
+            raise ExpressionError(_OUT_OF_STACK, text=text, span=(0, len(text))) from None
+
+    def evaluate(self, context: Context) -> Value:
+        try:
+            if self._evaluator is None:
+                self._evaluator = compile_tree(self._tree)
+            return self._evaluator(context)
+        except ExpressionError as error:
+            error.text = error.text or self.text
+            error.place(self._tree.span)
+            raise
+        except RecursionError:
+            # The nesting limits keep within Python's stack, unless the caller has used most of it.
+            raise ExpressionError(_OUT_OF_STACK, text=self.text, span=self._tree.span) from None
+
+    @property
+    def references(self) -> tuple[Reference, ...]:
+        """Each read of run state, in the order of the text."""
+        if self._references is None:
+            self._references = tuple(references_in(self._tree))
+        return self._references
+
+    def parts(self, context: Context | None = None) -> list[Part]:
+        """Evaluate once, and say what became of each call and accessor chain, outermost first."""
+        return trace(self.text, self._tree, Standalone(self.text) if context is None else context)
+
+    def __repr__(self) -> str:
+        return f"Expression({self.text!r})"
+
+
+_parse_cached = lru_cache(maxsize=_CACHED_EXPRESSIONS)(Expression)
+
+
+def parse(text: str) -> Expression:
+    """Raises ExpressionError for bad syntax, an unknown function or a wrong number of arguments."""
+    return _parse_cached(text) if len(text) <= _LONGEST_CACHED else Expression(text)
+
+
+def is_expression(text: str) -> bool:
+    """Whether a string may stand for anything but itself."""
+    return text.startswith("@") or "@{" in text
+
+
+def evaluate(text: str, context: Context | None = None) -> Value:
+    """The value of a string. With no context, the same text always has the same value."""
+    return parse(text).evaluate(Standalone(text) if context is None else context)

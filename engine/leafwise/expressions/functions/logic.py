@@ -1,0 +1,118 @@
+"""Conditions and comparisons. The lazy functions here deal with unknowns themselves."""
+
+from __future__ import annotations
+
+from leafwise.expressions.characters import collation_key
+from leafwise.expressions.context import Context, Evaluator
+from leafwise.expressions.equality import identity
+from leafwise.expressions.errors import ExpressionError, refusal
+from leafwise.expressions.functions.registry import ANYTHING, BOOLEAN, FUNCTIONS, UNREAD, Kind, function
+from leafwise.expressions.sizes import derive
+from leafwise.model.limits import LimitExceededError
+from leafwise.model.values import Unknown, Value
+
+ORDERED = Kind("a number or text", int, float, str)
+
+
+def _perhaps(argument: Evaluator, context: Context) -> Value:
+    """An argument that only an unknown leads to. The real run may never reach it, so a failure is only a null."""
+    try:
+        return argument(context)
+    except (ExpressionError, LimitExceededError):
+        return None
+
+
+@function("if(test, then, else)", BOOLEAN, UNREAD, UNREAD, lazy=True)
+def choose(context: Context, test: Evaluator, then: Evaluator, otherwise: Evaluator) -> Value:
+    verdict = test(context)
+    if verdict is True:
+        return then(context)
+    if verdict is False:
+        return otherwise(context)
+    if isinstance(verdict, Unknown):
+        return derive("if", (verdict, _perhaps(then, context), _perhaps(otherwise, context)))
+    raise FUNCTIONS["if"].mismatch(0, verdict)
+
+
+@function("and(first, second)", BOOLEAN, BOOLEAN, lazy=True)
+def both(context: Context, first: Evaluator, second: Evaluator) -> Value:
+    return _connect("and", False, context, first, second)
+
+
+@function("or(first, second)", BOOLEAN, BOOLEAN, lazy=True)
+def either(context: Context, first: Evaluator, second: Evaluator) -> Value:
+    return _connect("or", True, context, first, second)
+
+
+def _connect(name: str, decisive: bool, context: Context, first: Evaluator, second: Evaluator) -> Value:
+    """`decisive` is the value that settles the result whatever the other side is."""
+    left = first(context)
+    if left is decisive:
+        return decisive
+    if isinstance(left, Unknown):
+        right = _perhaps(second, context)
+        if right is decisive:
+            return decisive
+        return derive(name, (left, right if isinstance(right, Unknown) else not decisive))
+    if type(left) is not bool:
+        raise FUNCTIONS[name].mismatch(0, left)
+    right = second(context)
+    if type(right) is bool:
+        return right
+    if isinstance(right, Unknown):
+        return derive(name, (left, right))
+    raise FUNCTIONS[name].mismatch(1, right)
+
+
+@function("coalesce(value, ...)", UNREAD, lazy=True)
+def coalesce(context: Context, *arguments: Evaluator) -> Value:
+    candidates: list[Value] = []
+    for argument in arguments:
+        value = _perhaps(argument, context) if candidates else argument(context)
+        if value is not None:
+            candidates.append(value)
+            if not isinstance(value, Unknown):
+                break
+    if not candidates:
+        return None
+    return derive("coalesce", candidates) if isinstance(candidates[0], Unknown) else candidates[0]
+
+
+@function("not(test)", BOOLEAN)
+def negate(test: bool) -> bool:
+    return not test
+
+
+@function("equals(first, second)", ANYTHING, ANYTHING)
+def equals(left: Value, right: Value) -> bool:
+    if isinstance(left, (list, dict)):
+        return isinstance(right, list if isinstance(left, list) else dict) and identity(left) == identity(right)
+    return left == right and (type(left) is bool) == (type(right) is bool)
+
+
+@function("greater(first, second)", ORDERED, ORDERED)
+def greater(left: Value, right: Value) -> bool:
+    return _order(left, right) > 0
+
+
+@function("greaterOrEquals(first, second)", ORDERED, ORDERED)
+def greater_or_equals(left: Value, right: Value) -> bool:
+    return _order(left, right) >= 0
+
+
+@function("less(first, second)", ORDERED, ORDERED)
+def less(left: Value, right: Value) -> bool:
+    return _order(left, right) < 0
+
+
+@function("lessOrEquals(first, second)", ORDERED, ORDERED)
+def less_or_equals(left: Value, right: Value) -> bool:
+    return _order(left, right) <= 0
+
+
+def _order(left: Value, right: Value) -> int:
+    if isinstance(left, str) != isinstance(right, str):
+        raise refusal("cannot compare {} with {}; convert the text with int() or float()", left, right)
+    if isinstance(left, str):
+        left, right = collation_key(left), collation_key(right)
+    return 1 if left > right else -1 if left < right else 0

@@ -1,0 +1,76 @@
+"""Expressions inside the JSON properties of an activity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from leafwise.expressions.context import Context, Evaluator
+from leafwise.expressions.errors import ExpressionError
+from leafwise.expressions.expression import is_expression, parse
+from leafwise.model.values import Value
+
+Pointer = tuple[str | int, ...]
+
+
+def unwrap(value: Value) -> Value:
+    """The X of `{"value": X, "type": "Expression"}`, and any other value as it is."""
+    key = _wrapped_key(value)
+    return value if key is None else value[key]
+
+
+def _wrapped_key(value: Value) -> str | None:
+    if not isinstance(value, dict) or len(value) != 2:
+        return None
+    keys = {key.lower(): key for key in value}
+    kind = value[keys["type"]] if "type" in keys else None
+    return keys.get("value") if isinstance(kind, str) and kind.lower() == "expression" else None
+
+
+def _entries(value: Value) -> Iterable[tuple[str | int, Value]]:
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
+
+
+def expressions_in(value: Value, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]:
+    """Each expression in a value, with the keys and indexes that lead to its string."""
+    if isinstance(value, str) and is_expression(value):
+        yield pointer, value
+    for key, item in _entries(value):
+        yield from expressions_in(item, (*pointer, key))
+
+
+def compile_value(value: Value) -> Evaluator:
+    """A function that gives the value with its expressions evaluated. The rest is shared with `value`, not copied."""
+    return _compile(value) or _constant(value)
+
+
+def _constant(value: Value) -> Evaluator:
+    return lambda context: value
+
+
+def _compile(value: Value) -> Evaluator | None:
+    """None for a value that stands for itself."""
+    if isinstance(value, str):
+        return _compile_text(value) if is_expression(value) else None
+    if (wrapped := _wrapped_key(value)) is not None:
+        return compile_value(value[wrapped])
+    changing = [(key, evaluator) for key, item in _entries(value) if (evaluator := _compile(item))]
+    if not changing:
+        return None
+
+    def fill(context: Context) -> Value:
+        filled = value.copy()
+        for key, evaluator in changing:
+            filled[key] = evaluator(context)
+        return filled
+
+    return fill
+
+
+def _compile_text(text: str) -> Evaluator:
+    try:
+        return parse(text).evaluate
+    except ExpressionError:
+        # Bad syntax fails the activity that has it, and only if the run gets there.
+        return lambda context: parse(text).evaluate(context)

@@ -1,0 +1,57 @@
+"""The tree that the parser builds."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from leafwise.expressions.errors import Span
+from leafwise.expressions.functions import Function
+from leafwise.model.values import Value
+
+
+class Literal:
+    __slots__ = ("span", "value")
+
+    def __init__(self, value: Value, span: Span) -> None:
+        self.value = value
+        self.span = span
+
+
+class Call:
+    __slots__ = ("arguments", "function", "span")
+
+    def __init__(self, function: Function, arguments: list[Node], span: Span) -> None:
+        self.function = function
+        self.arguments = arguments
+        self.span = span
+
+
+class Interpolation(Call):
+    """Text with `@{...}` in it: a call to concat that nobody wrote."""
+
+    __slots__ = ()
+
+
+class Step:
+    """`.name` or `[key]`. Its span runs from the start of the chain, which reads better in a message."""
+
+    __slots__ = ("key", "null_safe", "span")
+
+    def __init__(self, key: Node, null_safe: bool, span: Span) -> None:
+        self.key = key
+        self.null_safe = null_safe
+        self.span = span
+
+
+class Chain:
+    """A call and the accessors that follow it."""
+
+    __slots__ = ("call", "span", "steps")
+
+    def __init__(self, call: Call, steps: list[Step]) -> None:
+        self.call = call
+        self.steps = steps
+        self.span = steps[-1].span
+
+
+Node: TypeAlias = Literal | Call | Chain

@@ -1,0 +1,1 @@
+"""Timestamps as .NET reads, shifts and writes them, on a UTC host with the en-US culture."""
