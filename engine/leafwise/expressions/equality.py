@@ -30,4 +30,4 @@ def _identity(value: Value) -> Hashable:
         return frozenset([(key, _identity(item)) for key, item in value.items()])
     if isinstance(value, Unknown):
         raise UnknownMetError
-    return (type(value), value)
+    return (type(value).__name__, value)

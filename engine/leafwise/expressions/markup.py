@@ -147,6 +147,7 @@ def select(text: str, path: str) -> Value:
     if isinstance(found, float) and not isfinite(found):
         raise refusal("the XPath {} gives NaN or an infinite number", path)
     if not isinstance(found, list):
+        measure(found)
         return str(found) if isinstance(found, str) else found
     nodes, size = [], 0
     for node in found:
@@ -166,7 +167,7 @@ def _evaluate(root: Element, path: str) -> Any:
     try:
         etree.XPath(path, regexp=False)  # Alone first, so that the brackets below cannot complete a broken path.
         # lxml starts a relative path at the root element and .NET at the document, as a predicate on / does.
-        etree.XPath(f"(/)[keep({path})]", extensions={(None, "keep"): keep}, regexp=False)(root)
+        etree.XPath(f"(/)[leafwise-keep({path})]", extensions={(None, "leafwise-keep"): keep}, regexp=False)(root)
     except (etree.XPathError, ValueError, TypeError) as error:
         hint = f'{error}; match a name that has a namespace with *[local-name()="name"]'
         raise refusal("{} is not a usable XPath 1.0 expression", path, hint=hint) from None

@@ -185,6 +185,8 @@ class _Parser:
             return self._error(f"the expression ends too soon: expected {wanted}", (self.previous_end,) * 2)
         if self.kind == "number" and self.token[0] in "+-":
             fix = _NO_OPERATORS
+        elif self.kind == "name" and self.text[self.start - 1] == "'":
+            fix = "write '' for a quote inside a string"
         elif self.token in (".", "?", "["):
             fix = fix or "only a call can be followed by a property or an index"
         fix = fix or _STRAY_MARKS.get(self.token, "")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from leafwise.expressions.characters import collation_key
 from leafwise.expressions.context import Context, Evaluator
 from leafwise.expressions.equality import identity
@@ -34,34 +36,33 @@ def choose(context: Context, test: Evaluator, then: Evaluator, otherwise: Evalua
     raise FUNCTIONS["if"].mismatch(0, verdict)
 
 
-@function("and(first, second)", BOOLEAN, BOOLEAN, lazy=True)
-def both(context: Context, first: Evaluator, second: Evaluator) -> Value:
-    return _connect("and", False, context, first, second)
+@function("and(first, second, ...)", BOOLEAN, lazy=True)
+def every(context: Context, *arguments: Evaluator) -> Value:
+    return _connect("and", False, context, arguments)
 
 
-@function("or(first, second)", BOOLEAN, BOOLEAN, lazy=True)
-def either(context: Context, first: Evaluator, second: Evaluator) -> Value:
-    return _connect("or", True, context, first, second)
+@function("or(first, second, ...)", BOOLEAN, lazy=True)
+def some(context: Context, *arguments: Evaluator) -> Value:
+    return _connect("or", True, context, arguments)
 
 
-def _connect(name: str, decisive: bool, context: Context, first: Evaluator, second: Evaluator) -> Value:
-    """`decisive` is the value that settles the result whatever the other side is."""
-    left = first(context)
-    if left is decisive:
-        return decisive
-    if isinstance(left, Unknown):
-        right = _perhaps(second, context)
-        if right is decisive:
+def _connect(name: str, decisive: bool, context: Context, arguments: Sequence[Evaluator]) -> Value:
+    """`decisive` settles the result, whatever the other arguments are. An unknown result is built two at a time."""
+    result: Value = None
+    for position, argument in enumerate(arguments):
+        undecided = isinstance(result, Unknown)
+        value = _perhaps(argument, context) if undecided else argument(context)
+        if value is decisive:
             return decisive
-        return derive(name, (left, right if isinstance(right, Unknown) else not decisive))
-    if type(left) is not bool:
-        raise FUNCTIONS[name].mismatch(0, left)
-    right = second(context)
-    if type(right) is bool:
-        return right
-    if isinstance(right, Unknown):
-        return derive(name, (left, right))
-    raise FUNCTIONS[name].mismatch(1, right)
+        if isinstance(value, Unknown):
+            result = derive(name, (result, value)) if position else value
+        elif undecided:
+            result = derive(name, (result, not decisive))
+        elif isinstance(value, bool):
+            result = value
+        else:
+            raise FUNCTIONS[name].mismatch(position, value)
+    return result
 
 
 @function("coalesce(value, ...)", UNREAD, lazy=True)

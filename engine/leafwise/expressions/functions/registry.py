@@ -79,8 +79,6 @@ class Function:
         else:
             wanted = f"{self.fewest} or more" if self.most == sys.maxsize else f"{self.fewest} to {self.most}"
         message = f"{self.signature} takes {wanted} argument{'' if wanted == '1' else 's'}, not {count}"
-        if self.name in ("and", "or") and count > self.most:
-            return f"{message}; nest them, as in {self.name}(a, {self.name}(b, c))"
         return f"{message}; an empty array is json('[]')" if self.name == "createArray" else message
 
     def mismatch(self, position: int, value: Value) -> ExpressionError:

@@ -15,7 +15,8 @@ def find(name: str) -> tzinfo:
         return UTC
     if known := _names().get(name.lower()):
         return _load(known[1])
-    match = nearest(name, (spelling for spelling, _ in _names().values()))
+    alike = (spelling for spelling, _ in _names().values() if ("/" in spelling) == ("/" in name))
+    match = nearest(name, alike)
     hint = f"did you mean '{match}'?" if match else "use a Windows name such as 'W. Europe Standard Time'"
     raise refusal("there is no time zone {}", name, hint=hint)
 
