@@ -61,6 +61,15 @@ class Unknown:
             result.arguments, result.depth = tuple(arguments), depth
         return result
 
+    def as_text(self) -> str:
+        """For a message: text that was joined from known and unknown parts shows the known ones whole."""
+        if self.function != "concat" or not self.arguments:
+            return repr(self)
+        parts = self.arguments
+        return "".join(
+            p.as_text() if isinstance(p, Unknown) else p if isinstance(p, str) else preview(p) for p in parts
+        )
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Unknown) and other.key == self.key
 

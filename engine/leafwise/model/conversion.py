@@ -1,0 +1,57 @@
+"""Fitting a value that someone typed to the type of its parameter."""
+
+from __future__ import annotations
+
+import json
+import math
+
+from leafwise.model.values import Unknown, Value, type_name
+
+SECURE_STRING = "SecureString"
+
+TYPE_NAMES = {
+    "string": "String",
+    "securestring": SECURE_STRING,
+    "int": "Integer",
+    "integer": "Integer",
+    "float": "Float",
+    "bool": "Boolean",
+    "boolean": "Boolean",
+    "array": "Array",
+    "object": "Object",
+}
+"""By each spelling that files use, in lower case."""
+
+
+def fits(value: Value, declared: str | None) -> bool:
+    actual = type_name(value)
+    if declared is None or actual == declared or isinstance(value, Unknown):
+        return True
+    return (declared, actual) in (("Float", "Integer"), (SECURE_STRING, "String"))
+
+
+def from_text(text: str) -> Value:
+    """What someone means by typing `text` where no type says: JSON if it reads as that, and otherwise the text."""
+    word = text.strip().lower()
+    try:
+        return json.loads(word if word in ("true", "false") else text, parse_constant=_finite, parse_float=_finite)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def convert(value: Value, declared: str | None) -> Value:
+    """The value as the declared type where that loses nothing, and otherwise as it is."""
+    if fits(value, declared):
+        return value
+    if declared in ("String", SECURE_STRING):
+        return json.dumps(value) if isinstance(value, int | float) else value
+    if isinstance(value, str):
+        meant = from_text(value.strip().lstrip("0") or "0" if value.strip().isdecimal() else value)
+        return meant if fits(meant, declared) else value
+    return int(value) if declared == "Integer" and isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,68 @@
+"""Laying flags, or changes made in the debugger, over a scenario; and checking a scenario against its pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from leafwise.model.conversion import SECURE_STRING, convert, fits, from_text
+from leafwise.model.paths import PatternTable, match, resolve
+from leafwise.model.pipeline import FindPipeline, Pipeline, System
+from leafwise.model.place import Place
+from leafwise.model.problems import InputError, Problem
+from leafwise.model.scenario import Override, Scenario
+from leafwise.model.spelling import suggest
+from leafwise.model.values import Value, preview
+
+
+def with_override(
+    scenario: Scenario, pattern: str, override: Override, pipeline: Pipeline, find: FindPipeline, place: Place
+) -> Scenario:
+    """Only the most specific entry counts in a run, so the new one is merged with those above and below it."""
+    entries, target = dict(scenario.activities), resolve(pattern, pipeline, find)
+    base = entries.pop(pattern, None)
+    if target is not None:
+        base = base or PatternTable(entries, pipeline.system).best(target.segments, target.activity.name)
+        for other in PatternTable(entries, pipeline.system).candidates(target.activity.name):
+            narrower = resolve(other, pipeline, find)
+            if narrower and match(pattern, narrower.segments, narrower.activity.name):
+                keeps_outcome = entries[other].outcome and narrower.segments != target.segments
+                entries[other] = entries[other].over(override) if keeps_outcome else override.over(entries[other])
+    entries[pattern] = override.over(base)
+    return replace(scenario, activities=entries, places={**scenario.places, ("activities", pattern): place})
+
+
+def with_parameter(scenario: Scenario, name: str, typed: str, pipeline: Pipeline, place: Place) -> Scenario:
+    """`typed` is text as someone typed it, which the parameter's type gives a meaning."""
+    declared = next((d for key, d in pipeline.parameters.items() if pipeline.fold(key) == pipeline.fold(name)), None)
+    value = convert(typed, declared.type) if declared and declared.type else from_text(typed)
+    others = {k: v for k, v in (scenario.parameters or {}).items() if pipeline.fold(k) != pipeline.fold(name)}
+    return replace(
+        scenario, parameters={**others, name: value}, places={**scenario.places, ("parameters", name): place}
+    )
+
+
+def fit_parameters(scenario: Scenario, pipeline: Pipeline) -> Scenario:
+    """The scenario with each parameter as its declared type. Raises for one that is unknown or does not fit."""
+    if scenario.parameters is None or pipeline.system is System.TASKS:
+        return scenario
+    declared = {name.casefold(): declaration.type for name, declaration in pipeline.parameters.items()}
+    fitted = {name: convert(value, declared.get(name.casefold())) for name, value in scenario.parameters.items()}
+    if problems := list(_misfits(fitted, declared, scenario, pipeline)):
+        raise InputError(*problems)
+    return replace(scenario, parameters=fitted)
+
+
+def _misfits(
+    values: Mapping[str, Value], declared: Mapping[str, str | None], scenario: Scenario, pipeline: Pipeline
+) -> Iterator[Problem]:
+    for name, value in values.items():
+        place, wanted = scenario.place_of("parameters", name), declared.get(name.casefold())
+        if name.casefold() not in declared and not pipeline.open_parameters:
+            message = f"'{pipeline.name}' has no parameter '{name}'"
+            yield Problem("unknown-parameter", place.key.position, message, suggest(name, pipeline.parameters))
+        elif value is not None and not fits(value, wanted):
+            given = "this value" if wanted == SECURE_STRING else preview(value, 40)
+            example = {"Array": '["a", "b"]', "Object": '{"key": "value"}', "Boolean": "true", "Integer": "42"}
+            fix = f"write a value such as {example.get(wanted or '', '1.5' if wanted == 'Float' else 'text')}"
+            yield Problem("wrong-type", place.position, f"the parameter '{name}' is {wanted}, and {given} is not", fix)

@@ -1,0 +1,171 @@
+"""Activity paths such as `Each table[2]/Copy`, and the patterns that scenarios, flags and breakpoints write.
+
+A pattern is a path that may leave out pass numbers or whole loop segments. Names can hold `/` and `[`, so a pattern is
+never split: it is matched against the segments of a real path.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from leafwise.model.pipeline import Activity, Branch, FindPipeline, Pipeline, Role, System, called_by
+
+FAILURE_WORKFLOW = "failureWorkflow"
+
+_SEPARATOR = re.compile(r"\s*(?:\[\s*([0-9]{1,9})\s*\])?\s*[/\\]\s*")
+_PASS = re.compile(r"\[[0-9]+\](?=/)")
+_MOST_SUGGESTIONS = 5000
+
+T = TypeVar("T")
+
+
+class Segment(NamedTuple):
+    """A loop pass or a call that an activity runs in."""
+
+    name: str
+    is_loop: bool = False
+    number: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name}/" if self.number is None else f"{self.name}[{self.number}]/"
+
+
+class Target(NamedTuple):
+    """An activity of the definition, with the way to it."""
+
+    segments: tuple[Segment, ...]
+    activity: Activity
+    pipeline: Pipeline
+
+    @property
+    def path(self) -> str:
+        return "".join(map(str, self.segments)) + self.activity.name
+
+
+class Match(NamedTuple):
+    """How closely a pattern names a path. The greater one is the more specific."""
+
+    numbered: int
+    written: int
+    numbers: tuple[int, ...]
+    """The pass that the pattern asks for in each segment, innermost first; -1 for any."""
+
+
+def every_pass(path: str) -> str:
+    return _PASS.sub("", path)
+
+
+def match(
+    pattern: str, segments: Sequence[Segment], name: str, *, exact_case: bool = False, any_pass: bool = False
+) -> Match | None:
+    """Whether `pattern` names the activity `name` within `segments`. With `any_pass`, in some pass or other."""
+    fold = str if exact_case else str.casefold
+    text, last = fold(pattern).strip(), fold(name).strip()
+
+    def rest(start: int, index: int) -> Match | None:
+        if index == len(segments):
+            return Match(0, 0, ()) if text[start:] == last else None
+        segment = segments[index]
+        word = fold(segment.name).strip()
+        separator = text.startswith(word, start) and _SEPARATOR.match(text, start + len(word))
+        if separator:
+            number = -1 if separator[1] is None else int(separator[1])
+            fits = number < 0 or (segment.is_loop and (any_pass or number == segment.number))
+            if fits and (inner := rest(separator.end(), index + 1)):
+                return Match(inner.numbered + (number >= 0), inner.written + 1, (*inner.numbers, number))
+        if segment.is_loop and (inner := rest(start, index + 1)):
+            return inner._replace(numbers=(*inner.numbers, -1))
+        return None
+
+    return rest(0, 0) if text.endswith(last) else None
+
+
+class PatternTable(Generic[T]):
+    """Entries by pattern, looked up by path."""
+
+    def __init__(self, entries: Mapping[str, T], system: System) -> None:
+        self.entries = entries
+        self._exact_case = system is System.TASKS
+        self._by_ending: dict[str, list[str]] = {}
+        for pattern in entries:
+            self._by_ending.setdefault(_ending(pattern), []).append(pattern)
+        self._by_name: dict[str, Sequence[str]] = {}
+
+    def candidates(self, name: str) -> Sequence[str]:
+        """The patterns that could name an activity called `name`. Nearly always none, and quick to say so."""
+        found = self._by_name.get(name)
+        if found is None:
+            found = self._by_name[name] = self._by_ending.get(_ending(name), ())
+        return found
+
+    def matching(self, segments: Sequence[Segment], name: str) -> list[str]:
+        """The patterns that name this path, the most specific last; among equals, the one written last."""
+        found = [(match(p, segments, name, exact_case=self._exact_case), p) for p in self.candidates(name)]
+        return [pattern for _, pattern in sorted(((m, p) for m, p in found if m), key=lambda pair: pair[0])]
+
+    def best(self, segments: Sequence[Segment], name: str) -> T | None:
+        found = self.matching(segments, name)
+        return self.entries[found[-1]] if found else None
+
+
+def _ending(text: str) -> str:
+    return text.replace("\\", "/").rpartition("/")[2].strip().casefold()
+
+
+def resolve(pattern: str, pipeline: Pipeline, find: FindPipeline) -> Target | None:
+    """The activity of the definition that a pattern names, with the pass numbers that it asks for."""
+    written = pattern.casefold()
+    for target in targets(pipeline, find, through=written):
+        exact = pipeline.system is System.TASKS
+        if found := match(pattern, target.segments, target.activity.name, exact_case=exact, any_pass=True):
+            pairs = zip(target.segments, reversed(found.numbers), strict=True)
+            return target._replace(segments=tuple(s._replace(number=None if n < 0 else n) for s, n in pairs))
+    return None
+
+
+def targets(pipeline: Pipeline, find: FindPipeline, through: str | None = None) -> Iterator[Target]:
+    """Every activity, through loops and calls. Given `through`, only the calls whose names that text holds."""
+
+    def inside(owner: Pipeline, segments: tuple[Segment, ...], callers: tuple[Pipeline, ...]) -> Iterator[Target]:
+        yield from within(owner.body, owner, segments, (*callers, owner))
+        handler = owner.settings.get(FAILURE_WORKFLOW)
+        if isinstance(handler, str) and follows(FAILURE_WORKFLOW, segments) and (child := find(handler, owner)):
+            yield from descend(child, (*segments, Segment(FAILURE_WORKFLOW)), (*callers, owner))
+
+    def descend(child: Pipeline, segments: tuple[Segment, ...], callers: tuple[Pipeline, ...]) -> Iterable[Target]:
+        return () if through is None and child in callers else inside(child, segments, callers)
+
+    def follows(name: str, segments: tuple[Segment, ...]) -> bool:
+        word = name.casefold().strip()
+        earlier = sum(segment.name == name for segment in segments)
+        return through is None or (through.count(word) > earlier and len(segments) < 100)
+
+    def within(
+        branch: Branch, owner: Pipeline, segments: tuple[Segment, ...], callers: tuple[Pipeline, ...]
+    ) -> Iterator[Target]:
+        for activity in branch.activities:
+            yield Target(segments, activity, owner)
+            inner = (*segments, Segment(activity.name, True)) if activity.role is Role.LOOP else segments
+            for body in activity.branches:
+                yield from within(body, owner, inner, callers)
+            is_followed = activity.role is Role.CALL and follows(activity.name, segments)
+            if is_followed and (child := called_by(activity, owner, find)):
+                yield from descend(child, (*segments, Segment(activity.name)), callers)
+
+    return inside(pipeline, (), ())
+
+
+def suggest_path(pattern: str, pipeline: Pipeline, find: FindPipeline, generated: Iterable[str] = ()) -> str:
+    """The fix for a pattern that names nothing."""
+    from itertools import islice
+
+    from leafwise.model.spelling import nearest
+
+    paths = [*(target.path for target in islice(targets(pipeline, find), _MOST_SUGGESTIONS)), *generated]
+    by_name = {_ending(path): path for path in reversed(paths)}
+    same_name = [path for path in paths if _ending(path) == _ending(pattern)]
+    best = nearest(pattern, same_name, 0) or by_name.get(nearest(_ending(pattern), by_name) or "")
+    best = best or nearest(pattern, paths, 0)
+    return f"did you mean '{best}'?" if best else "this pipeline has no activities"

@@ -1,0 +1,193 @@
+"""A pipeline's definition, whichever file format it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from leafwise.model.graph import Edge, Graph, build_graph
+from leafwise.model.place import Place
+from leafwise.model.problems import Problem
+from leafwise.model.scenario import Binding, Override
+from leafwise.model.values import Value
+
+
+class System(StrEnum):
+    """Whose rules apply. The value is the top-level key that chooses them."""
+
+    GRAPH = "activities"
+    STEPS = "steps"
+    TASKS = "tasks"
+
+
+class Role(Enum):
+    """What an activity is to the tree, to paths and to stepping."""
+
+    WORK = "work"
+    """Done outside the pipeline service."""
+    CONTROL = "control"
+    CHOICE = "choice"
+    LOOP = "loop"
+    CALL = "call"
+    GROUP = "group"
+    """Holds branches without choosing one by a value: a work flow, a try block, a fork."""
+
+
+class Policy(NamedTuple):
+    """Each number may also be an expression."""
+
+    retry: Value = 0
+    interval: Value = 30
+    timeout: Value = None
+    secure_input: bool = False
+    secure_output: bool = False
+    retry_if: Value = None
+    longest_interval: float | None = None
+    """Set where the interval doubles with each retry."""
+
+
+class Declaration(NamedTuple):
+    """A parameter or a variable. `type` is None where any value will do."""
+
+    name: str
+    type: str | None
+    default: Value
+    has_default: bool
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """One list of activities: a pipeline's top level, a branch, a case, a catch or a loop's body."""
+
+    label: str
+    activities: tuple[Activity, ...]
+    selector: Value = None
+    """What leads here: True or False, a case's value, or a catch's groups. None for a default or a body."""
+
+    @cached_property
+    def graph(self) -> Graph:
+        return build_graph([(activity.name, activity.edges) for activity in self.activities])
+
+    def walk(self) -> Iterator[Activity]:
+        for activity in self.activities:
+            yield activity
+            for branch in activity.branches:
+                yield from branch.walk()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Activity:
+    name: str
+    type: str
+    role: Role
+    place: Place
+    order: int
+    """Its rank in the file, which settles ties in time."""
+    properties: Mapping[str, Value] = field(default_factory=dict)
+    """As written, expressions and all. A built-in type's keys are in their proper spelling."""
+    places: Mapping[str, Place] = field(default_factory=dict)
+    edges: tuple[Edge, ...] = ()
+    branches: tuple[Branch, ...] = ()
+    calls: str | None = None
+    """The name or id of the pipeline that it calls, where that is written out."""
+    embedded: Pipeline | None = None
+    """A called pipeline that is defined on the spot."""
+    policy: Policy = field(default=Policy())
+    inactive_as: str | None = None
+    simulate: Override | None = None
+    description: str = ""
+
+    def place_of(self, key: str) -> Place:
+        return self.places.get(key, self.place)
+
+    def __repr__(self) -> str:
+        return f"<{self.type or 'Activity'} {self.name!r}>"
+
+
+class Factory(NamedTuple):
+    """What the files around a pipeline contribute."""
+
+    name: str | None = None
+    globals: Mapping[str, Value] = {}
+    library: Mapping[str, Value] = {}
+    find_dataset: Callable[[str], Value] = lambda name: None
+    """A dataset's `properties` by its name, or None."""
+    files: tuple[str, ...] = ()
+
+
+class Location(NamedTuple):
+    """Where an activity stands in its pipeline."""
+
+    activity: Activity
+    branch: Branch
+    index_in_branch: int
+    container: Location | None
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    name: str
+    system: System
+    body: Branch
+    place: Place
+    dialect: str = "yaml"
+    """yaml, azure, fabric, conductor or product-live."""
+    parameters: Mapping[str, Declaration] = field(default_factory=dict)
+    open_parameters: bool = False
+    """Any name may be a parameter, declared or not."""
+    variables: Mapping[str, Declaration] = field(default_factory=dict)
+    data: Mapping[str, Binding] = field(default_factory=dict)
+    factory: Factory = field(default_factory=Factory)
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    """Further top-level keys, which only the pipeline's own system reads."""
+    logical_id: str | None = None
+    description: str = ""
+    folder: str = ""
+    flaws: tuple[Problem, ...] = ()
+    """What the loader found wrong that still leaves a pipeline to run."""
+
+    @property
+    def activities(self) -> tuple[Activity, ...]:
+        return self.body.activities
+
+    def walk(self) -> Iterator[Activity]:
+        """Every activity, nested ones too, in the order of the file."""
+        return self.body.walk()
+
+    def fold(self, name: str) -> str:
+        """The form in which two activity names are compared. Only Conductor minds letter case."""
+        return name if self.system is System.TASKS else name.casefold()
+
+    @cached_property
+    def locations(self) -> dict[str, Location]:
+        """By folded name."""
+        found: dict[str, Location] = {}
+
+        def visit(branch: Branch, container: Location | None) -> None:
+            for index, activity in enumerate(branch.activities):
+                location = Location(activity, branch, index, container)
+                found.setdefault(self.fold(activity.name), location)
+                for inner in activity.branches:
+                    visit(inner, location)
+
+        visit(self.body, None)
+        return found
+
+    def locate(self, name: str) -> Location | None:
+        return self.locations.get(self.fold(name))
+
+    def __repr__(self) -> str:
+        return f"<Pipeline {self.name!r}>"
+
+
+FindPipeline = Callable[[str, Pipeline], Pipeline | None]
+"""Finds a called pipeline by its name or id, nearest to the caller."""
+
+
+def called_by(activity: Activity, caller: Pipeline, find: FindPipeline) -> Pipeline | None:
+    """The pipeline that an activity calls, if the definition alone tells and it is at hand."""
+    return activity.embedded or (find(activity.calls, caller) if activity.calls else None)

@@ -1,0 +1,66 @@
+"""Where something stands in a user's file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+Pointer: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead from the top of a document to a value."""
+
+
+class Position(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+Locate: TypeAlias = Callable[[Pointer, bool], tuple[int, int]]
+"""The line and column of a value, or of its key; of the nearest enclosing value where the pointer leads nowhere."""
+
+
+class Source:
+    """A file's text. Finding a line costs more than parsing, so `locate` runs only when someone asks."""
+
+    __slots__ = ("file", "locate", "text")
+
+    def __init__(self, file: str, text: str = "", locate: Locate | None = None) -> None:
+        self.file = file
+        self.text = text
+        self.locate = locate
+
+    def position_at(self, offset: int) -> Position:
+        return Position(self.file, self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset))
+
+
+class Place(NamedTuple):
+    source: Source
+    pointer: Pointer = ()
+    at_key: bool = False
+
+    def child(self, *steps: str | int) -> Place:
+        return Place(self.source, self.pointer + steps)
+
+    @property
+    def key(self) -> Place:
+        """The key under which this value stands."""
+        return Place(self.source, self.pointer, True)
+
+    @property
+    def file(self) -> str:
+        return self.source.file
+
+    @property
+    def position(self) -> Position:
+        source = self.source
+        if source.locate is None:
+            return Position(source.file, 0, 0)
+        return Position(source.file, *source.locate(self.pointer, self.at_key))
+
+
+def given_as(label: str) -> Place:
+    """The place of an input that comes from no file, such as a flag."""
+    return Place(Source(label))

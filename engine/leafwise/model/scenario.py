@@ -1,0 +1,117 @@
+"""What the world does to a run: its parameters, and how each activity turns out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from typing import Final, NamedTuple
+
+from leafwise.model.place import Place, given_as
+from leafwise.model.values import Value
+
+
+class _Unset(Enum):
+    UNSET = "unset"
+
+
+UNSET: Final = _Unset.UNSET
+"""Not given, where null is a value that could be."""
+
+
+class Outcome(StrEnum):
+    FAIL = "fail"
+    SKIP = "skip"
+    SUCCEED = "succeed"
+    TIMEOUT = "timeout"
+
+
+class ForcedError(NamedTuple):
+    code: str | None = None
+    message: str | None = None
+    group: str | None = None
+    terminal: bool = False
+    """In Conductor, the error rules out further retries."""
+
+
+class Override(NamedTuple):
+    """One entry of a scenario's `activities`, or an activity's own `simulate`."""
+
+    outcome: Outcome | None = None
+    attempts: int | None = None
+    error: ForcedError | None = None
+    after_rows: int | None = None
+    output: Value = UNSET
+    duration: float | None = None
+    choose: Value = UNSET
+
+    def over(self, base: Override | None) -> Override:
+        """This entry, with what it leaves open taken from `base`. A new outcome brings its own attempts and rows."""
+        if base is None:
+            return self
+        failure = self if self.outcome else base
+        return Override(
+            outcome=failure.outcome,
+            attempts=failure.attempts,
+            error=self.error or base.error,
+            after_rows=failure.after_rows,
+            output=base.output if self.output is UNSET else self.output,
+            duration=base.duration if self.duration is None else self.duration,
+            choose=base.choose if self.choose is UNSET else self.choose,
+        )
+
+    def outcome_of(self, attempt: int) -> Outcome | None:
+        """What is forced on an attempt, counted from 1."""
+        if self.outcome in (Outcome.FAIL, Outcome.TIMEOUT) and self.attempts is not None and attempt > self.attempts:
+            return None
+        return self.outcome
+
+
+NO_OVERRIDE = Override()
+
+
+class Binding(NamedTuple):
+    """A name in `data`, and the local file, folder or database that it stands for."""
+
+    path: str
+    place: Place
+
+
+class Expectation(NamedTuple):
+    status: str | None = None
+    activities: Mapping[str, str] = {}
+    variables: Mapping[str, Value] = {}
+    outputs: Mapping[str, Value] = {}
+    output: Value = UNSET
+
+    def over(self, base: Expectation | None) -> Expectation:
+        if base is None:
+            return self
+        return Expectation(
+            self.status or base.status,
+            {**base.activities, **self.activities},
+            {**base.variables, **self.variables},
+            {**base.outputs, **self.outputs},
+            base.output if self.output is UNSET else self.output,
+        )
+
+
+@dataclass(frozen=True)
+class Scenario:
+    activities: Mapping[str, Override] = field(default_factory=dict)
+    parameters: Mapping[str, Value] | None = None
+    """None if the scenario has no `parameters` at all, which Conductor tells from an empty mapping."""
+    globals: Mapping[str, Value] = field(default_factory=dict)
+    now: str | None = None
+    data: Mapping[str, Binding] = field(default_factory=dict)
+    pipeline_file: str | None = None
+    pipeline_name: str | None = None
+    expect: Expectation | None = None
+    case: str | None = None
+    """Its name, in a file of several cases."""
+    place: Place = field(default_factory=lambda: given_as("scenario"))
+    places: Mapping[tuple[str, str], Place] = field(default_factory=dict)
+    """Where each entry is written, by section and key, such as ("activities", "Copy")."""
+
+    def place_of(self, section: str, key: str) -> Place:
+        return self.places.get((section, key), self.place)

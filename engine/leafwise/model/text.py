@@ -1,0 +1,17 @@
+"""Users' text stays text: never a terminal escape."""
+
+from __future__ import annotations
+
+import re
+
+# Control characters, lone surrogates, and the marks that reorder or break a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text for one line of a terminal, with whatever could steer the terminal spelled out, as in `\\x1b`."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> list[str]:
+    return [printable(line.removesuffix("\r").replace("\t", "  ")) for line in text.split("\n")]

@@ -1,0 +1,47 @@
+"""Lengths of time, as Data Factory writes them and as people read them."""
+
+from __future__ import annotations
+
+import re
+
+_TIMESPAN = re.compile(r"\s*(?:([0-9]{1,6})\.)?([0-9]{1,6}):([0-9]{1,2})(?::([0-9]{1,2}(?:\.[0-9]+)?))?\s*")
+_UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
+
+HOUR = 3600
+DAY = 24 * HOUR
+LONGEST = 1000 * 365 * DAY
+
+
+def read_seconds(value: object) -> float | None:
+    """Seconds from a number or from `[d.]hh:mm:ss`; None if it is neither."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value if 0 <= value <= LONGEST else None
+    if not isinstance(value, str):
+        return None
+    if match := _TIMESPAN.fullmatch(value):
+        days, hours, minutes, seconds = (float(part or 0) for part in match.groups())
+        return read_seconds(whole(days * DAY + hours * HOUR + minutes * 60 + seconds))
+    return read_seconds(int(value)) if re.fullmatch(r"\s*[0-9]{1,12}\s*", value) else None
+
+
+def whole(seconds: float) -> float:
+    """An int where there is no fraction, so that 90 seconds never prints as 90.0."""
+    return int(seconds) if seconds == int(seconds) else round(seconds, 6)
+
+
+def clock(seconds: float) -> str:
+    """`00:01:30`, with days in front where there are any."""
+    days, rest = divmod(int(seconds), DAY)
+    return f"{f'{days}d ' if days else ''}{rest // HOUR:02}:{rest // 60 % 60:02}:{rest % 60:02}"
+
+
+def spoken(seconds: float) -> str:
+    """`90s`, `2m 30s`, `12h`: the two largest units."""
+    if seconds < 120:
+        return f"{round(seconds, 3):g}s"
+    parts, rest = [], int(seconds)
+    for unit, size in _UNITS:
+        count, rest = divmod(rest, size)
+        if count:
+            parts.append(f"{count}{unit}")
+    return " ".join(parts[:2])
