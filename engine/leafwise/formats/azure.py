@@ -1,0 +1,61 @@
+"""A Data Factory, Synapse or Fabric pipeline as the service writes it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from leafwise.formats import fabric
+from leafwise.formats.activities import ActivityReader
+from leafwise.formats.declarations import read_declarations
+from leafwise.formats.documents import Document, entry, spelling
+from leafwise.formats.reader import Reader
+from leafwise.formats.surroundings import Surroundings
+from leafwise.model.pipeline import Factory, Pipeline, System
+from leafwise.model.place import Place
+from leafwise.model.shapes import Key, Kind, Shape
+from leafwise.model.values import Unknown, Value
+
+_PROPERTIES = Shape(
+    "a pipeline's properties",
+    [
+        Key("activities", Kind.BODY, ""),
+        Key("parameters", Kind.DECLARATIONS, ""),
+        Key("variables", Kind.DECLARATIONS, ""),
+        Key("description", Kind.TEXT, ""),
+        Key("folder", Kind.ANY, ""),
+    ],
+)
+
+
+def read(document: Document, surroundings: Surroundings) -> list[Pipeline]:
+    path, key = Path(document.place.file), spelling(document.value, "properties")
+    properties, place = document.value[key], document.place.child(key)
+    name = entry(document.value, "name")
+    if path.name != fabric.CONTENT:
+        return [read_properties(str(name or path.stem), properties, place, surroundings.git_factory(path))]
+    item = fabric.read_item(path.parent)
+    pipeline = read_properties(item.name, properties, place, fabric.read_factory(path, properties, surroundings))
+    return [replace(pipeline, dialect="fabric", logical_id=item.logical_id)]
+
+
+def read_properties(name: str, properties: Value, place: Place, factory: Factory) -> Pipeline:
+    """A pipeline from its `properties`, in which any value may be unknown."""
+    reader = Reader(lenient=True)
+    fields = reader.fields(properties, place, _PROPERTIES)
+    pipeline = Pipeline(
+        name=name,
+        system=System.GRAPH,
+        body=ActivityReader(reader, System.GRAPH).branch(fields, "activities"),
+        place=place,
+        dialect="azure",
+        parameters=read_declarations(reader, fields, "parameters"),
+        variables=read_declarations(reader, fields, "variables"),
+        factory=factory,
+        open_parameters=isinstance(entry(properties, "parameters"), Unknown),
+        description=fields.get("description", ""),
+        folder=str(entry(fields.get("folder"), "name") or ""),
+        flaws=tuple(replace(flaw, pipeline=name) for flaw in reader.flaws),
+    )
+    reader.finish()
+    return pipeline

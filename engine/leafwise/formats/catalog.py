@@ -1,0 +1,199 @@
+"""Finding pipelines in a file or a folder, reading no more of it than is asked for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from leafwise.formats import fabric
+from leafwise.formats.documents import Document, entry, parse, read_text
+from leafwise.formats.recognition import read_pipelines
+from leafwise.formats.surroundings import Surroundings, documents_in
+from leafwise.model.pipeline import Pipeline, System
+from leafwise.model.place import Position
+from leafwise.model.problems import InputError, Problem
+
+_PIPELINE_WORDS = re.compile(r"""\b(activities|steps|tasks)["']?\s*:|/pipelines["']""", re.IGNORECASE)
+
+
+class PipelineFile:
+    """A file that may hold pipelines. Its text, its data and its pipelines each cost more, and each come on demand."""
+
+    def __init__(self, path: Path, surroundings: Surroundings, *, insist: bool = False) -> None:
+        self.path = path
+        self.error: InputError | None = None
+        self._surroundings = surroundings
+        self._insist = insist
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return read_text(self.path)
+        except InputError as error:
+            self.error = error
+            return ""
+
+    @cached_property
+    def document(self) -> Document | None:
+        text = self.text
+        try:
+            return None if self.error else parse(str(self.path), text)
+        except InputError as error:
+            self.error = error
+            return None
+
+    @cached_property
+    def pipelines(self) -> list[Pipeline]:
+        try:
+            return read_pipelines(self.document, self._surroundings, insist=self._insist) if self.document else []
+        except InputError as error:
+            self.error = error
+            return []
+
+    @cached_property
+    def _searchable(self) -> str:
+        if self.path.name != fabric.CONTENT:
+            return f"{self.path.stem}\n{self.text}".casefold()
+        try:
+            return "\n".join(filter(None, fabric.read_item(self.path.parent))).casefold()
+        except InputError:
+            return self.path.parent.name.casefold()
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether it was meant to hold a pipeline and cannot be read. Other broken files are not our business."""
+        if self.pipelines or self.error is None:
+            return False
+        is_ours = self.path.parent.name == "pipeline" or self.path.name == fabric.CONTENT
+        return is_ours or self.document is not None or not self.text or bool(_PIPELINE_WORDS.search(self.text))
+
+    def may_define(self, name: str) -> bool:
+        """A quick test that never says no wrongly. `name` is folded."""
+        is_template = '"resources"' in self._searchable
+        if not is_template and name not in self._searchable and re.fullmatch(r"[\w .-]+", name, re.ASCII):
+            return False
+        if is_template or self.path.name == fabric.CONTENT or self.document is None:
+            return True
+        declared = entry(self.document.value, "name")
+        return not isinstance(declared, str) or declared.casefold() == name
+
+    def seems_to_define(self, name: str) -> bool:
+        """For a broken file, whose name cannot be read properly."""
+        if self.path.name == fabric.CONTENT:
+            return name in self._searchable.split("\n")
+        declaration = rf"""\bname["']?\s*:\s*["']?{re.escape(name)}\s*(["',#]|$)"""
+        return self.path.stem.casefold() == name or bool(re.search(declaration, self._searchable, re.MULTILINE))
+
+
+class Catalog:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        path = Path(os.path.normpath(path))
+        if (path / fabric.CONTENT).is_file():
+            path /= fabric.CONTENT
+        if not path.exists():
+            raise _missing(path)
+        self.root = path
+        self.is_folder = path.is_dir()
+        self.surroundings = Surroundings()
+        self._files: dict[str, PipelineFile] = {}
+        self._listings: dict[tuple[Path, bool], list[PipelineFile]] = {}
+        self._found: dict[tuple[str, str | None], Pipeline | None] = {}
+        self.opened = self._listing(path, deep=True) if self.is_folder else [self._file(path, insist=True)]
+        if not any(file.pipelines for file in self.opened):
+            raise self._nothing_to_open()
+
+    def everything(self) -> list[Pipeline]:
+        """Every pipeline that was opened, namesakes included."""
+        return [pipeline for file in self.opened for pipeline in file.pipelines]
+
+    def find(self, name: str, caller: Pipeline | None = None) -> Pipeline | None:
+        """By name, Fabric id, or `name@version`. The opened file wins, and after it the nearest to the caller."""
+        key = (name.casefold(), caller.place.file if caller else None)
+        if key not in self._found:
+            self._found[key] = next(self._candidates(key[0], caller), None)
+        return self._found[key]
+
+    def broken(self, name: str, caller: Pipeline | None = None) -> InputError | None:
+        """Why a pipeline was not found, if that is because its file cannot be read."""
+        name = name.casefold()
+        files = (file for tier in self._tiers(caller) for file in tier if file.may_define(name))
+        return next((file.error for file in files if file.is_broken and file.seems_to_define(name)), None)
+
+    def problems(self) -> list[Problem]:
+        """Those of the files that were opened but cannot be read."""
+        errors = [file.error for file in self.opened if file.is_broken and file.error]
+        return [*(problem for error in errors for problem in error.problems), *self.surroundings.problems]
+
+    def error_in(self, path: str) -> InputError | None:
+        file = self._file(Path(path))
+        return None if file.pipelines else file.error
+
+    def _candidates(self, name: str, caller: Pipeline | None) -> Iterator[Pipeline]:
+        plain = re.sub(r"@[0-9]+$", "", name)
+        for tier in self._tiers(caller):
+            # A file is nearly always named after its pipeline, which spares reading the others.
+            named = [file for file in tier if file.path.stem.casefold() == plain]
+            found = _answering(name, caller, named)
+            if not found or found[0].system is System.TASKS:
+                found = _answering(name, caller, (file for file in tier if file.may_define(plain)))
+            yield from sorted(found, key=_version, reverse=True)
+
+    def _tiers(self, caller: Pipeline | None) -> Iterator[list[PipelineFile]]:
+        if not self.is_folder:
+            yield self.opened
+        if caller is not None:
+            path = Path(caller.place.file)
+            yield [self._file(path)]
+            if path.name == fabric.CONTENT:
+                for folder in fabric.enclosing_folders(path):
+                    yield [file for file in self._listing(folder, deep=True) if file.path.name == fabric.CONTENT]
+            else:
+                yield self._listing(path.parent, deep=False)
+        if self.is_folder:
+            yield self.opened
+
+    def _listing(self, folder: Path, *, deep: bool) -> list[PipelineFile]:
+        if (folder, deep) not in self._listings:
+            paths = self.surroundings.documents_under(folder) if deep else documents_in(folder)
+            self._listings[folder, deep] = [self._file(path) for path in paths]
+        return self._listings[folder, deep]
+
+    def _file(self, path: Path, *, insist: bool = False) -> PipelineFile:
+        key = os.path.normcase(os.path.abspath(path))  # noqa: PTH100 (resolving links would cost a call for each file)
+        if key not in self._files:
+            self._files[key] = PipelineFile(path, self.surroundings, insist=insist)
+        return self._files[key]
+
+    def _nothing_to_open(self) -> InputError:
+        if not self.is_folder and self.opened[0].error:
+            return self.opened[0].error
+        if problems := self.problems():
+            return InputError(*problems)
+        fix = "open a folder with pipeline YAML, or with Data Factory, Synapse, Fabric or Conductor files"
+        return InputError.at(Position(str(self.root), 0, 0), "not-a-pipeline", "there is no pipeline in here", fix)
+
+
+def _answering(name: str, caller: Pipeline | None, files: Iterable[PipelineFile]) -> list[Pipeline]:
+    def answers(pipeline: Pipeline) -> bool:
+        if caller and (caller.system is System.TASKS) != (pipeline.system is System.TASKS):
+            return False
+        names = (pipeline.name, pipeline.logical_id or pipeline.name, f"{pipeline.name}@{_version(pipeline)}")
+        return name in (each.casefold() for each in names)
+
+    return [pipeline for file in files for pipeline in file.pipelines if answers(pipeline)]
+
+
+def _version(pipeline: Pipeline) -> int:
+    version = pipeline.settings.get("version")
+    return version if isinstance(version, int) else 1
+
+
+def _missing(path: Path) -> InputError:
+    from leafwise.model.spelling import suggest
+
+    siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
+    fix = suggest(path.name, siblings, "check the path")
+    return InputError.at(Position(str(path), 0, 0), "unreadable", "there is no such file or folder", fix)
