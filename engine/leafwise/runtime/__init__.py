@@ -1,0 +1,1 @@
+"""Running a pipeline on a virtual clock. Nothing here does I/O."""

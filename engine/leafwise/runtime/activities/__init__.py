@@ -1,0 +1,33 @@
+"""What each built-in activity type does.
+
+A behaviour takes the Step and gives the activity's output, or raises one of the step's errors. If it takes time, it is
+a generator. Its type's properties are declared in `leafwise.model.activity_types`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from leafwise.model.values import Value
+from leafwise.runtime.activities import assignments, branches, calls, loops, signals, validation
+from leafwise.runtime.step import Step
+
+Behaviour = Callable[[Step], Value]
+
+BEHAVIOURS: dict[str, Behaviour] = {
+    "AppendVariable": assignments.append_variable,
+    "ExecutePipeline": calls.call_pipeline,
+    "Fail": signals.fail,
+    "Filter": loops.filter_items,
+    "ForEach": loops.for_each,
+    "IfCondition": branches.if_condition,
+    "InvokePipeline": calls.call_pipeline,
+    "SetVariable": assignments.set_variable,
+    "Switch": branches.switch,
+    "TryCatch": branches.try_catch,
+    "Until": loops.until,
+    "Validation": validation.validate,
+    "Wait": signals.wait,
+    "While": loops.while_loop,
+    "WorkFlow": branches.work_flow,
+}

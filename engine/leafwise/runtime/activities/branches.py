@@ -1,0 +1,160 @@
+"""Containers that run a list of activities once: IfCondition, Switch, WorkFlow and TryCatch."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+
+from leafwise.expressions import ExpressionError, compile_value, to_text
+from leafwise.model.conversion import convert
+from leafwise.model.error_groups import ALL
+from leafwise.model.pipeline import Branch
+from leafwise.model.scenario import UNSET, Override
+from leafwise.model.spelling import suggest
+from leafwise.model.values import Unknown, Value
+from leafwise.runtime.activities.scopes import bad_choice, condition, failed_through, run_inside
+from leafwise.runtime.facts import Facts
+from leafwise.runtime.leaning import Way, depends_on, lean
+from leafwise.runtime.scheduler import Process
+from leafwise.runtime.step import ActivityError, Step
+
+DEFAULT = "default"
+
+_AVOIDING = ", as the first choice would end in a Fail"
+_AS_BEFORE = ", in line with an earlier answer"
+
+
+def if_condition(step: Step) -> Process[Value]:
+    step.evaluate_all("expression")
+    answer = condition(step) if step.override.choose is UNSET else _chosen_answer(step)
+    if isinstance(answer, Unknown):
+        answer = _assume_answer(step, answer)
+    yield from _run_branch(step, step.run.activity.branches[0 if answer else 1])
+    return {}
+
+
+def _chosen_answer(step: Step) -> bool:
+    written = step.override.choose
+    answer = {"then": True, "else": False}.get(str(written).casefold(), convert(written, "Boolean"))
+    if not isinstance(answer, bool):
+        raise bad_choice(step, "write true or false")
+    with suppress(ActivityError):
+        step.engine.facts.suppose(step.value("expression"), answer)
+    step.engine.note(step.run, f"The scenario chose the {str(answer).lower()} branch.")
+    return answer
+
+
+def _assume_answer(step: Step, question: Unknown) -> bool:
+    engine, branches = step.engine, step.run.activity.branches
+    answer, why = engine.facts.truth(question), _AS_BEFORE
+    if answer is None:
+        answers = (False, True) if _keeps_loop_going(step, question) else (True, False)
+        ways = [Way(branches[0 if a else 1], partial(Facts.suppose, question=question, answer=a)) for a in answers]
+        choice = lean(engine, step.run, ways)
+        answer, why = answers[choice], _AVOIDING if choice else "" if answers[0] else ", which lets the loop end"
+        engine.facts.suppose(question, answer)
+    text = f"{depends_on(question)}, so the condition was assumed {str(answer).lower()}{why}."
+    engine.assume(step.run, text, Override(choose=not answer))
+    return answer
+
+
+def _keeps_loop_going(step: Step, question: Unknown) -> bool:
+    """Whether a true answer would contradict the assumption, still to come, that the enclosing Until ends."""
+    loop = step.scope.owner
+    if loop is None or loop.activity.type != "Until":
+        return False
+    facts = step.engine.facts.fork()
+    facts.suppose(question, True)
+    try:
+        done = compile_value(loop.activity.properties.get("expression"))(step)
+    except ExpressionError:
+        return False
+    return isinstance(done, Unknown) and facts.truth(done) is False
+
+
+def switch(step: Step) -> Process[Value]:
+    step.evaluate_all("on")
+    if step.override.choose is not UNSET:
+        branch = _chosen_case(step)
+    elif isinstance(value := step.value("on"), Unknown):
+        branch = _assume_case(step, value)
+    elif isinstance(value, list | dict):
+        raise step.wrong_type("on", "text", value)
+    else:
+        if not isinstance(value, str):
+            step.guess("Its value is not text, and was assumed to be matched as text.")
+        branch = _case_for(step, to_text(value))
+        found = f"matches {branch.label}" if branch.selector is not None else "matches no case, so the default runs"
+        step.engine.note(step.run, f"Its value, {step.shown('on', value)}, {found}.")
+    yield from _run_branch(step, branch)
+    return {}
+
+
+def _case_for(step: Step, text: str) -> Branch:
+    branches = step.run.activity.branches
+    return next((branch for branch in branches if branch.selector == text), branches[-1])
+
+
+def _chosen_case(step: Step) -> Branch:
+    written, cases = step.override.choose, step.run.activity.branches[:-1]
+    text = str(convert(written, "String"))
+    branch = _case_for(step, text)
+    if branch.selector is None and isinstance(written, bool):
+        branch = _case_for(step, to_text(written))
+    if branch.selector is None and text.casefold() != DEFAULT:
+        raise bad_choice(step, suggest(text, [*(case.selector for case in cases), DEFAULT]))
+    with suppress(ActivityError):
+        if isinstance(value := step.value("on"), Unknown):
+            _suppose_case(step.engine.facts, value, branch, cases)
+    step.engine.note(step.run, f"The scenario chose {branch.label}.")
+    return branch
+
+
+def _assume_case(step: Step, value: Unknown) -> Branch:
+    engine, branches = step.engine, step.run.activity.branches
+    cases, known = branches[:-1], engine.facts.value_of(value)
+    if known is not UNSET:
+        branch, why = _case_for(step, to_text(known)), _AS_BEFORE
+    else:
+        possible = [*(case for case in cases if engine.facts.could_be(value, case.selector)), branches[-1]]
+        ways = [Way(each, partial(_suppose_case, value=value, branch=each, cases=cases)) for each in possible]
+        choice = lean(engine, step.run, ways)
+        branch, why = possible[choice], _AVOIDING if choice else "" if possible[0] is branches[0] else _AS_BEFORE
+        ways[choice].suppose(engine.facts)
+    index = branches.index(branch)
+    others = (*branches[index + 1 :], *branches[:index])
+    alternatives = (Override(choose=DEFAULT if other.selector is None else other.selector) for other in others)
+    engine.assume(step.run, f"{depends_on(value)}, so {branch.label} was assumed{why}.", *alternatives)
+    return branch
+
+
+def _suppose_case(facts: Facts, value: Unknown, branch: Branch, cases: tuple[Branch, ...]) -> None:
+    if branch.selector is not None:
+        facts.settle(value, branch.selector)
+    else:
+        for case in cases:
+            facts.exclude(value, case.selector)
+
+
+def work_flow(step: Step) -> Process[Value]:
+    yield from _run_branch(step, step.run.activity.branches[0])
+    return {}
+
+
+def try_catch(step: Step) -> Process[Value]:
+    tried, *catches = step.run.activity.branches
+    failed = (yield from run_inside(step, tried)).failure
+    if failed is None or failed.error is None:
+        return {}
+    group = failed.error.group
+    catch = next((catch for catch in catches if group in catch.selector or ALL in catch.selector), None)
+    if catch is None:
+        raise failed_through(step, failed, names_it=False)
+    yield from _run_branch(step, catch, failed)
+    return {}
+
+
+def _run_branch(step: Step, branch: Branch, item: Value = None) -> Process[None]:
+    scope = yield from run_inside(step, branch, item=item)
+    if scope.failure:
+        raise failed_through(step, scope.failure, names_it=False)

@@ -1,0 +1,74 @@
+"""ExecutePipeline, and Fabric's InvokePipeline."""
+
+from __future__ import annotations
+
+from leafwise.model.pipeline import Pipeline
+from leafwise.model.scenario import Outcome, Override
+from leafwise.model.values import Unknown, Value
+from leafwise.runtime.activities.assignments import RETURN_VALUE
+from leafwise.runtime.activities.work import take_time, time_limit, timed_out
+from leafwise.runtime.engine import rules_of
+from leafwise.runtime.record import PipelineRun
+from leafwise.runtime.scheduler import Process
+from leafwise.runtime.state import run_id
+from leafwise.runtime.step import ActivityError, Step, check_size
+
+
+def call_pipeline(step: Step) -> Process[Value]:
+    step.evaluate_all()
+    engine, run = step.engine, step.run
+    child, waits = _callee(step), _waits(step)
+    if child is None:
+        if waits:
+            yield from take_time(step)
+        return step.unknown_output()
+    arguments = (run.inputs or {}).get("parameters") or {}
+    if isinstance(arguments, Unknown):
+        arguments = {name: arguments.member(name) for name in child.parameters}
+    elif not isinstance(arguments, dict):
+        raise step.wrong_type("parameters", "a mapping", arguments)
+    check_size(arguments)
+    frame = rules_of(child.system).new_frame(child, arguments, run)
+    limit = time_limit(step)
+    task = engine.scheduler.spawn(engine.run_frame(frame), frame.turn)
+    if not waits:
+        return _output(step, frame, has_ended=False)
+    if limit is None:
+        yield task
+    elif not (yield from engine.scheduler.within(limit, task, frame.turn)):
+        raise timed_out(step, limit)
+    output = _output(step, frame, has_ended=True)
+    if frame.error:
+        raise ActivityError(frame.error._replace(target=run.name), output)
+    return output
+
+
+def _callee(step: Step) -> Pipeline | None:
+    activity, inputs = step.run.activity, step.run.inputs or {}
+    name = activity.calls or inputs.get("pipelineId") or inputs.get("pipelineName") or inputs.get("pipeline")
+    name = name.get("referenceName") if isinstance(name, dict) else name
+    child = step.engine.find(name, step.scope.frame.pipeline) if isinstance(name, str) else None
+    if child is None:
+        what = f"The pipeline '{activity.calls}'" if activity.calls else "The pipeline that it calls"
+        text = f"{what} is not at hand, so the call was assumed to succeed, like external work."
+        step.engine.assume(step.run, text, Override(Outcome.FAIL))
+    return child
+
+
+def _waits(step: Step) -> bool:
+    waits = step.typed("waitOnCompletion", "Boolean", None)
+    if isinstance(waits, Unknown):
+        step.guess("Its waitOnCompletion is unknown, so it was assumed to wait.")
+    elif waits is None and step.scope.frame.pipeline.dialect != "yaml":
+        step.guess("It has no waitOnCompletion, so it was assumed not to wait for the pipeline that it calls.")
+        return False
+    return waits is not False
+
+
+def _output(step: Step, frame: PipelineRun, *, has_ended: bool) -> Value:
+    output: dict[str, Value] = {"pipelineName": frame.pipeline.name, "pipelineRunId": run_id(step.record, frame)}
+    if has_ended and frame.output is not None:
+        output[RETURN_VALUE] = frame.output
+    if step.run.activity.type == "InvokePipeline":
+        output["properties"] = {"returnValue": output[RETURN_VALUE]} if RETURN_VALUE in output else {}
+    return output

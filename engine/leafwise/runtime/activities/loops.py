@@ -1,0 +1,222 @@
+"""ForEach, Until, While and Filter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from leafwise.expressions import ExpressionError, expressions_in, parse
+from leafwise.model.conversion import convert
+from leafwise.model.pipeline import Activity
+from leafwise.model.scenario import UNSET, Override
+from leafwise.model.timespan import spoken
+from leafwise.model.values import Unknown, Value, type_name
+from leafwise.runtime.activities.scopes import bad_choice, condition, failed_through, run_inside
+from leafwise.runtime.activities.work import time_limit
+from leafwise.runtime.leaning import depends_on
+from leafwise.runtime.record import ActivityRun, ScopeRun
+from leafwise.runtime.repeats import RepeatWatch
+from leafwise.runtime.scheduler import Process
+from leafwise.runtime.step import ActivityError, Step
+
+DEFAULT_QUEUES = 20
+MOST_QUEUES = 50
+MOST_ITEMS = 100_000
+
+
+def for_each(step: Step) -> Process[Value]:
+    step.evaluate_all("items")
+    items, body = _items_to_visit(step), step.run.activity.branches[0]
+    is_sequential = _known(step, "isSequential", "Boolean", step.in_sequence)
+    wanted = 1 if is_sequential else _known(step, "batchCount", "Integer", DEFAULT_QUEUES)
+    queues = max(1, min(wanted, MOST_QUEUES))
+    failures: list[ActivityRun] = []
+
+    def queue(first: int) -> Process[None]:
+        # Items are dealt round in advance, so a slow one holds up its own queue while others stand idle.
+        for number in range(first, len(items), queues):
+            if failures and step.in_sequence:
+                return
+            scope = yield from run_inside(step, body, number, items[number])
+            if scope.failure:
+                failures.append(scope.failure)
+
+    turn = (*step.scope.frame.turn, step.run.activity.order)
+    yield from [step.engine.scheduler.spawn(queue(first), turn) for first in range(min(queues, len(items)))]
+    if failures:
+        raise failed_through(step, failures[0], names_it=True)
+    return {}
+
+
+def _known(step: Step, key: str, wanted: str, default: Value) -> Value:
+    value = step.typed(key, wanted, default)
+    if isinstance(value, Unknown):
+        step.guess(f"Its {key} is unknown, so it was assumed to be {str(default).lower()}.")
+        return default
+    return value
+
+
+def _items_to_visit(step: Step) -> list[Value]:
+    engine, chosen = step.engine, _chosen_passes(step, least=0)
+    items = _array(step)
+    if isinstance(items, list):
+        if len(items) > MOST_ITEMS:
+            raise step.invalid(f"'items' has {len(items):,} entries, and the service allows {MOST_ITEMS:,}.")
+        if chosen is None:
+            return items
+        extra = Unknown(f"{step.run.name}.items", str(step.run.began))
+        return [*items[:chosen], *map(extra.member, range(len(items), chosen))]
+    length = Unknown.derived("length", (items,))
+    if chosen is None:
+        known = engine.facts.value_of(length)
+        is_empty = engine.facts.truth(Unknown.derived("empty", (items,))) is True and known is UNSET
+        chosen = known if type(known) is int and 0 <= known <= MOST_ITEMS else 0 if is_empty else 1
+        text = f"{depends_on(items)}, so {_passes(chosen)} assumed."
+        engine.assume(step.run, text, *(Override(choose=count) for count in (3, 0, 1) if count != chosen))
+    engine.facts.settle(length, chosen)
+    return [items.member(number) for number in range(chosen)]
+
+
+def _passes(count: int) -> str:
+    return "one pass was" if count == 1 else f"{count or 'no'} passes were"
+
+
+def _array(step: Step) -> list[Value] | Unknown:
+    items = step.value("items")
+    if not isinstance(items, list | Unknown):
+        message = "The function 'length' expects its parameter to be an array or a string."
+        raise step.invalid(f"{message} 'items' must be an array, but it is of type '{type_name(items)}'.")
+    return items
+
+
+def _chosen_passes(step: Step, least: int) -> int | None:
+    if step.override.choose is UNSET:
+        return None
+    count = convert(step.override.choose, "Integer")
+    if type(count) is not int or not least <= count <= MOST_ITEMS:
+        raise bad_choice(step, f"write a number of passes, from {least} to {MOST_ITEMS:,}")
+    step.engine.note(step.run, f"{_passes(count).capitalize()} chosen by the scenario.")
+    return count
+
+
+def until(step: Step) -> Process[Value]:
+    step.evaluate_all("expression")
+    engine, run, limit = step.engine, step.run, time_limit(step) or 0
+    chosen, deadline = _chosen_passes(step, least=1), step.time + limit
+    watch = RepeatWatch(engine, run, partial(_is_exposed, step))
+    number, has_failed, is_done = 0, False, False
+    while True:
+        scope = yield from run_inside(step, run.activity.branches[0], number)
+        number, has_failed, step.volatile = number + 1, has_failed or bool(scope.failure), False
+        if scope.failure and step.in_sequence:
+            raise failed_through(step, scope.failure, names_it=True)
+        is_done = _test(step, scope, ends_on=True) if chosen is None else _follow_choice(step, number >= chosen)
+        if not is_done and chosen is None and step.time < deadline:
+            number += yield from watch.after(scope, deadline, changed=step.volatile)
+        if is_done or step.time >= deadline:
+            break
+    if not is_done:
+        engine.note(run, f"Its condition never became true, so it ended at its timeout of {spoken(limit)}.")
+    if scope.failure:
+        raise failed_through(step, scope.failure, names_it=True)
+    if not is_done:
+        step.guess("It ran into its timeout, and an Until that does so was assumed to succeed.")
+    elif has_failed:
+        step.guess("An earlier pass failed but the last one did not, and the last pass was assumed to decide.")
+    return {}
+
+
+def while_loop(step: Step) -> Process[Value]:
+    run, chosen = step.run, _chosen_passes(step, least=0)
+    watch = RepeatWatch(step.engine, run, partial(_is_exposed, step))
+    number, scope = 0, None
+    while True:
+        step.volatile = False
+        if _test(step, scope, ends_on=False) if chosen is None else number >= chosen:
+            return {}
+        if scope is not None and chosen is None:
+            number += yield from watch.after(scope, None, changed=step.volatile)
+        scope = yield from run_inside(step, run.activity.branches[0], number)
+        number += 1
+        if scope.failure:
+            raise failed_through(step, scope.failure, names_it=True)
+
+
+def _test(step: Step, last_pass: ScopeRun | None, *, ends_on: bool) -> bool:
+    """Whether a loop ends here. One whose condition is unknown makes one pass."""
+    try:
+        answer = condition(step)
+    except ActivityError as error:
+        # A condition that cannot read a failed poll is only the symptom.
+        error.failure = error.failure._replace(cause=last_pass.failure if last_pass else None)
+        raise
+    if not isinstance(answer, Unknown):
+        return answer == ends_on
+    facts = step.engine.facts
+    if last_pass is None and facts.truth(answer) != ends_on:
+        return False
+    if facts.truth(answer) is None:
+        facts.suppose(answer, ends_on)
+    count = len(step.run.children)
+    when = "before its first pass" if not count else "after one pass" if count == 1 else "after this pass"
+    text = f"{depends_on(answer)}, so the loop was assumed to end {when}."
+    step.engine.assume(step.run, text, Override(choose=count + 2))
+    return True
+
+
+def _follow_choice(step: Step, is_done: bool) -> bool:
+    with suppress(ActivityError):
+        step.engine.facts.suppose(step.value("expression"), is_done)
+    return is_done
+
+
+def _is_exposed(step: Step) -> bool:
+    """Whether a parallel branch could still write something that the loop reads."""
+    loop, own = step.run.activity, {step.run, *step.run.enclosing()}
+    others = (run for scope in step.scope.outward() for run in scope.runs if run and run not in own)
+    if not any(run.end is None for run in others):
+        return False
+    inside = [loop, *loop.branches[0].walk()]
+    read = {name for activity in inside for name in _variables_read(activity)}
+    outside = set(step.scope.frame.pipeline.walk()).difference(inside)
+    written = (activity.properties.get("variableName") or activity.properties.get("into") for activity in outside)
+    return step.engine.data is not None or any(name.casefold() in read or "" in read for name in written if name)
+
+
+def _variables_read(activity: Activity) -> Iterator[str]:
+    """Their folded names; an empty one where the name is computed."""
+    for _, text in expressions_in(dict(activity.properties)):
+        with suppress(ExpressionError):
+            yield from ((r.name or "").casefold() for r in parse(text).references if r.function == "variables")
+
+
+def filter_items(step: Step) -> Value:
+    step.evaluate_all("items", "condition")
+    items, keeps = _array(step), step.override.choose
+    if keeps is not UNSET and not isinstance(keeps := convert(keeps, "Boolean"), bool):
+        raise bad_choice(step, "write true to keep every item, or false to keep none")
+    doubt: Unknown | None = None
+    if keeps is not UNSET:
+        kept = items if keeps else []
+    elif isinstance(items, Unknown):
+        kept = doubt = items
+    else:
+        kept = []
+        for item in items:
+            step.tested_item = item
+            answer = condition(step, "condition")
+            if isinstance(answer, Unknown):
+                doubt, answer = doubt or answer, step.engine.facts.truth(answer) is not False
+            kept += [item] if answer else []
+        if step.run.inputs:
+            step.run.inputs.pop("condition", None)
+    if doubt:
+        step.engine.assume(
+            step.run, f"{depends_on(doubt)}, so it was assumed to keep every item.", Override(choose=False)
+        )
+    return {"ItemsCount": _count(items), "FilteredItemsCount": _count(kept), "Value": kept}
+
+
+def _count(items: list[Value] | Unknown) -> Value:
+    return Unknown.derived("length", (items,)) if isinstance(items, Unknown) else len(items)

@@ -1,0 +1,83 @@
+"""Data Factory's two rules: when an activity starts, and when a scope fails.
+
+An activity starts if every one of its edges holds, and an edge holds if any one of its conditions does. Otherwise the
+activity is skipped. A scope fails if any leaf counts as failed, where an activity that ran speaks for itself and a
+skipped one hands the question to all of its parents.
+
+The rules use only `&` and `|`. A run applies them to booleans; explore applies the same ones to decision diagrams.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+
+from leafwise.model.graph import Condition, Graph
+from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED, TIMED_OUT
+
+
+class Logic(Protocol):
+    def __and__(self, other: Self, /) -> Self: ...
+    def __or__(self, other: Self, /) -> Self: ...
+
+
+B = TypeVar("B", bound=Logic)
+
+
+class Ending(NamedTuple, Generic[B]):
+    """How an activity ended, as edges see it."""
+
+    succeeded: B
+    failed: B
+    skipped: B
+
+
+ENDINGS = {
+    SUCCEEDED: Ending(True, False, False),
+    FAILED: Ending(False, True, False),
+    TIMED_OUT: Ending(False, True, False),
+    SKIPPED: Ending(False, False, True),
+}
+
+_SATISFIED_BY = {
+    Condition.SUCCEEDED: (0,),
+    Condition.FAILED: (1,),
+    Condition.SKIPPED: (2,),
+    Condition.COMPLETED: (0, 1),
+}
+
+
+def edge_holds(conditions: Iterable[Condition], upstream: Ending[B], false: B) -> B:
+    holds = false
+    for condition in conditions:
+        for part in _SATISFIED_BY[condition]:
+            holds = holds | upstream[part]
+    return holds
+
+
+def starts(edges: Iterable[tuple[Iterable[Condition], Ending[B]]], true: B, false: B) -> B:
+    result = true
+    for conditions, upstream in edges:
+        result = result & edge_holds(conditions, upstream, false)
+    return result
+
+
+def counts_as_failed(graph: Graph, endings: Mapping[int, Ending[B]], false: B) -> dict[int, B]:
+    """For each activity of a scope, whether it would fail the scope if it were a leaf."""
+    failed: dict[int, B] = {}
+    for index in graph.order:
+        ending = endings[index]
+        failed[index] = ending.failed | (ending.skipped & any_of((failed[up] for up, _ in graph.parents[index]), false))
+    return failed
+
+
+def scope_fails(graph: Graph, endings: Mapping[int, Ending[B]], false: B) -> B:
+    failed = counts_as_failed(graph, endings, false)
+    return any_of((failed[leaf] for leaf in graph.leaves), false)
+
+
+def any_of(terms: Iterable[B], false: B) -> B:
+    result = false
+    for term in terms:
+        result = result | term
+    return result

@@ -1,0 +1,209 @@
+"""What the three systems share: the clock, the scenario, and the writing of the record."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+from leafwise.model import limits
+from leafwise.model.paths import PatternTable
+from leafwise.model.pipeline import Activity, Branch, FindPipeline, Pipeline, System
+from leafwise.model.problems import InputError
+from leafwise.model.scenario import NO_OVERRIDE, Outcome, Override
+from leafwise.model.structure import structural_problems
+from leafwise.model.values import Value
+from leafwise.runtime.facts import Facts
+from leafwise.runtime.record import (
+    ActivityRun,
+    Assumption,
+    Attempt,
+    EventKind,
+    Failure,
+    Note,
+    PipelineRun,
+    Record,
+    ScopeRun,
+)
+from leafwise.runtime.scheduler import Process, Scheduler
+
+if TYPE_CHECKING:
+    from leafwise.runtime.data import LocalData
+
+_START, _END = EventKind.START, EventKind.END
+_CHECK_EVERY = 64
+
+
+class Rules(Protocol):
+    """A system's own rules. Each is a module with these functions."""
+
+    def new_frame(
+        self, pipeline: Pipeline, arguments: Mapping[str, Value] | None, caller: ActivityRun | None
+    ) -> PipelineRun:
+        """Bind the arguments and set the variables to their starting values."""
+
+    def run_pipeline(self, engine: Engine, frame: PipelineRun) -> Process[None]:
+        """Run `frame.body`, then set the frame's status, error and output."""
+
+    def run_scope(self, engine: Engine, scope: ScopeRun) -> Process[None]:
+        """Run a scope that has been opened, and close it."""
+
+    def is_dead_end(self, activity: Activity) -> bool:
+        """Whether this fails on purpose, so that an assumption should steer clear of it."""
+
+
+@cache
+def rules_of(system: System) -> Rules:
+    module = {System.GRAPH: "graph", System.STEPS: "sequence", System.TASKS: "conductor"}[system]
+    return cast(Rules, import_module(f"leafwise.runtime.{module}"))
+
+
+class DeadEndError(Exception):
+    """Ends a trial: the branch that is being tried reaches a deliberate failure."""
+
+
+class Engine:
+    def __init__(
+        self, record: Record, find: FindPipeline, data: LocalData | None, should_stop: Callable[[], bool] | None
+    ) -> None:
+        self.record = record
+        self.find = find
+        self.data = data
+        self.scheduler = Scheduler()
+        self.facts = Facts()
+        self.overrides = PatternTable(record.scenario.activities, record.root.pipeline.system)
+        self.trial_depth = 0
+        self.count = 0
+        """Activity runs so far, those of trials included."""
+        self.plans: dict[object, object] = {}
+        """Whatever is worked out once for each activity or branch, by that activity or branch."""
+        self._should_stop = should_stop
+        self._sound: set[Pipeline] = set()
+
+    def for_trial(self) -> Engine:
+        """An engine that starts from this moment with nothing forced, and whose doings leave no trace."""
+        trial = copy(self)
+        trial.record = Record(self.record.root, self.record.scenario, self.record.epoch)
+        trial.scheduler = Scheduler(self.scheduler.now)
+        trial.facts = self.facts.fork()
+        trial.data = None
+        trial.trial_depth += 1
+        return trial
+
+    def override_for(self, scope: ScopeRun, activity: Activity) -> Override:
+        """How an activity that is about to start should turn out."""
+        override = activity.simulate or NO_OVERRIDE
+        if self.overrides.candidates(activity.name):
+            patterns = self.overrides.matching(scope.segments, activity.name)
+            self.record.applied.update(patterns)
+            override = self.overrides.entries[patterns[-1]].over(activity.simulate) if patterns else override
+        return override._replace(outcome=None, after_rows=None) if self.trial_depth and override.outcome else override
+
+    def run_frame(self, frame: PipelineRun) -> Process[None]:
+        """Run a pipeline. If it has a caller, it shows inside that activity."""
+        pipeline, caller = frame.pipeline, frame.caller
+        if pipeline not in self._sound:
+            if problems := structural_problems(pipeline):
+                raise InputError(*problems)
+            self._sound.add(pipeline)
+        if caller is not None:
+            self._check_depth(frame, caller)
+        if frame is not self.record.root:
+            self.record.frames.append(frame)
+        frame.start = self.scheduler.now
+        self._open(frame.body)
+        yield from rules_of(pipeline.system).run_pipeline(self, frame)
+        if frame.end is None:
+            frame.end = self.scheduler.now
+
+    def open_scope(self, owner: ActivityRun, branch: Branch, number: int | None = None, item: Value = None) -> ScopeRun:
+        scope = ScopeRun(owner.scope.frame, owner, branch)
+        scope.number, scope.item = number, item
+        self._open(scope)
+        return scope
+
+    def close_scope(self, scope: ScopeRun, failure: ActivityRun | None) -> None:
+        scope.failure, scope.end, scope.ended = failure, self.scheduler.now, len(self.record.events)
+
+    def begin(self, scope: ScopeRun, index: int) -> ActivityRun:
+        """Record that the activity at `index` starts. The debugger stops just before this."""
+        run = self._new_run(scope, index)
+        self.record.events.append((_START, run.start, run, None))
+        return run
+
+    def finish(self, run: ActivityRun, status: str, output: Value = None, error: Failure | None = None) -> None:
+        events, now = self.record.events, self.scheduler.now
+        events.append((_END, now, run, None))
+        run.status, run.output, run.error, run.end, run.ended = status, output, error, now, len(events)
+        if error is not None:
+            self.record.failures.append(run)
+
+    def skip(self, scope: ScopeRun, index: int, status: str, blockers: tuple[ActivityRun, ...] = ()) -> ActivityRun:
+        """Record that an activity does not run, because of its edges to `blockers`, or else because it is forced."""
+        run = self._new_run(scope, index)
+        run.status, run.end, run.ended = status, run.start, run.began
+        run.forced = None if blockers else Outcome.SKIP
+        self.record.events.append((EventKind.SKIP, run.start, run, blockers))
+        return run
+
+    def retry(self, run: ActivityRun, start: float, end: float, error: Failure) -> None:
+        attempt = Attempt(start, end, error, self.next_cursor)
+        run.retries += (attempt,)
+        self.record.events.append((EventKind.RETRY, self.scheduler.now, run, attempt))
+        self.spend(run.activity)
+
+    def note(self, run: ActivityRun, text: str) -> None:
+        """Say why something was decided, as a sentence."""
+        run.notes += (Note(text, self.next_cursor),)
+        self.record.events.append((EventKind.NOTE, self.scheduler.now, run, text))
+
+    def assume(self, run: ActivityRun, text: str, *alternatives: Override) -> None:
+        """Own up to a guess, as a sentence."""
+        assumption = Assumption(run, text, alternatives, self.next_cursor)
+        self.record.assumptions.append(assumption)
+        self.record.events.append((EventKind.ASSUME, self.scheduler.now, run, assumption))
+
+    @property
+    def next_cursor(self) -> int:
+        """The cursor just after the next event."""
+        return len(self.record.events) + 1
+
+    def spend(self, activity: Activity) -> None:
+        """Count one activity run against the limit, and give way if the run is to be interrupted."""
+        self.count += 1
+        if self.count % _CHECK_EVERY:
+            return
+        if self.count > limits.ACTIVITY_RUNS:
+            fix = "check that its loop can end, or give it fewer passes with 'choose' in a scenario"
+            raise over_limit(activity, f"the run is over the limit of {limits.ACTIVITY_RUNS:,} activity runs", fix)
+        if self._should_stop is not None and self._should_stop():
+            message = f"the run was interrupted at '{activity.name}'"
+            raise InputError.at(activity.place.position, "interrupted", message, "what ran until then is shown")
+
+    def _new_run(self, scope: ScopeRun, index: int) -> ActivityRun:
+        activity, record = scope.branch.activities[index], self.record
+        self.spend(activity)
+        run = scope.runs[index] = ActivityRun(activity, scope, self.scheduler.now, len(record.events) + 1)
+        record.runs.append(run)
+        return run
+
+    def _open(self, scope: ScopeRun) -> None:
+        scope.began, scope.start = len(self.record.events), self.scheduler.now
+        if (owner := scope.owner) is not None:
+            if isinstance(owner.children, list):
+                owner.children.append(scope)
+            else:
+                owner.children = [scope]
+
+    def _check_depth(self, frame: PipelineRun, caller: ActivityRun) -> None:
+        if self.trial_depth and any(run.frame.pipeline is frame.pipeline for run in (caller, *caller.enclosing())):
+            raise DeadEndError
+        if frame.depth > limits.CALL_DEPTH:
+            message = f"calls are nested over the limit of {limits.CALL_DEPTH} deep"
+            raise over_limit(caller.activity, message, f"check that '{frame.pipeline.name}' stops calling itself")
+
+
+def over_limit(activity: Activity, message: str, fix: str) -> InputError:
+    return InputError.at(activity.place.position, "limit", f"at '{activity.name}', {message}", fix)

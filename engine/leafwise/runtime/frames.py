@@ -1,0 +1,36 @@
+"""The start of a pipeline run under `activities` or `steps`: its parameters and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from leafwise.model.conversion import convert
+from leafwise.model.pipeline import Activity, Declaration, Pipeline
+from leafwise.model.values import Unknown, Value
+from leafwise.runtime.record import ActivityRun, PipelineRun
+from leafwise.runtime.variables import Variables
+
+_EMPTY: dict[str | None, Value] = {"String": "", "Array": [], "Boolean": False, "Integer": 0, "Float": 0.0}
+
+
+def new_frame(pipeline: Pipeline, arguments: Mapping[str, Value] | None, caller: ActivityRun | None) -> PipelineRun:
+    given = {name.casefold(): value for name, value in (arguments or {}).items()}
+    parameters = dict(arguments or {}) if pipeline.open_parameters else {}
+    for name, declared in pipeline.parameters.items():
+        if name.casefold() in given:
+            value = given[name.casefold()]
+            # The service reads an argument's text as its type, but does not turn a number into text.
+            parameters[name] = convert(value, declared.type) if isinstance(value, str) else value
+        else:
+            unknown = Unknown(f"parameters.{name}", f"{pipeline.name}:{name}".casefold())
+            parameters[name] = declared.default if declared.has_default else unknown
+    variables = Variables({name: _starting_value(declared) for name, declared in pipeline.variables.items()})
+    return PipelineRun(pipeline, caller, parameters, variables)
+
+
+def _starting_value(declared: Declaration) -> Value:
+    return declared.default if declared.has_default else _EMPTY.get(declared.type)
+
+
+def is_dead_end(activity: Activity) -> bool:
+    return activity.type == "Fail"

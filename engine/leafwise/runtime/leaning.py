@@ -1,0 +1,73 @@
+"""Which way to go when a branch depends on an unknown value: the first way that does not fail on purpose."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import NamedTuple
+
+from leafwise.model.pipeline import Branch, Pipeline, called_by
+from leafwise.model.problems import InputError
+from leafwise.model.values import Unknown
+from leafwise.runtime.engine import DeadEndError, Engine, rules_of
+from leafwise.runtime.facts import Facts
+from leafwise.runtime.record import ActivityRun, ScopeRun
+
+# Each level of trials inside trials doubles the work. Below this, holding a dead end counts as reaching it.
+_DEEPEST_TRIAL = 5
+
+
+class Way(NamedTuple):
+    branch: Branch
+    suppose: Callable[[Facts], None]
+    """Notes what must be true of the unknown for the run to go this way."""
+
+
+def lean(engine: Engine, run: ActivityRun, ways: Sequence[Way]) -> int:
+    """The index of the first way that reaches no dead end with nothing forced; 0 if they all do."""
+    if len(ways) == 1:
+        return 0
+    return next((index for index, way in enumerate(ways) if not _reaches_dead_end(engine, run, way)), 0)
+
+
+def depends_on(unknown: Unknown) -> str:
+    """The first half of an assumption's sentence."""
+    names = [f"‹{source}›" for source in unknown.sources]
+    return f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} unknown"
+
+
+def _reaches_dead_end(engine: Engine, run: ActivityRun, way: Way) -> bool:
+    if not _holds_dead_end(engine, way.branch, run.frame.pipeline):
+        return False
+    if engine.trial_depth >= _DEEPEST_TRIAL:
+        return True
+    # Known conditions and arguments decide what is reached, so the only way to know is to run it.
+    trial, frame = engine.for_trial(), copy(run.frame)
+    frame.variables, frame.state = frame.variables.fork(), copy(frame.state)
+    way.suppose(trial.facts)
+    scope = ScopeRun(frame, run, way.branch)
+    scope.volatile = True  # Keeps the mark from spreading to the real scopes around it.
+    try:
+        trial.scheduler.spawn(rules_of(frame.pipeline.system).run_scope(trial, scope), frame.turn)
+        trial.scheduler.run()
+    except DeadEndError:
+        return True
+    except InputError as error:
+        if error.problems[0].code in ("interrupted", "limit"):
+            raise
+    finally:
+        engine.count = trial.count
+    return False
+
+
+def _holds_dead_end(engine: Engine, branch: Branch, pipeline: Pipeline) -> bool:
+    if branch not in engine.plans:
+        # A pipeline that calls itself meets this mark, and endless recursion is a dead end too.
+        engine.plans[branch] = True
+        is_dead_end = rules_of(pipeline.system).is_dead_end
+        active = [activity for activity in branch.walk() if activity.inactive_as is None]
+        children = filter(None, (called_by(activity, pipeline, engine.find) for activity in active))
+        engine.plans[branch] = any(map(is_dead_end, active)) or any(
+            _holds_dead_end(engine, child.body, child) for child in children
+        )
+    return bool(engine.plans[branch])

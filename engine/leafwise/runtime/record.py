@@ -1,0 +1,286 @@
+"""What happened in a run. Everything that shows or explains a run reads this, and nothing else.
+
+The record is a list of events, and a *cursor* is a number of events that have happened. Runs of pipelines, scopes and
+activities form a tree beside that list. Each knows the cursor from which it has `began` and `ended`, so its state at
+any cursor is two comparisons away, and going back costs no more than going forward.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import Any, NamedTuple, TypeAlias
+
+from leafwise.expressions import ExpressionError
+from leafwise.model.error_groups import EXECUTION
+from leafwise.model.paths import Segment
+from leafwise.model.pipeline import Activity, Branch, Pipeline, Role
+from leafwise.model.problems import InputError
+from leafwise.model.scenario import Outcome, Override, Scenario
+from leafwise.model.status import FAILED, IN_PROGRESS
+from leafwise.model.values import Value
+from leafwise.runtime.scheduler import Turn
+from leafwise.runtime.variables import Variables
+
+NEVER = sys.maxsize
+LATEST = NEVER - 1
+"""A cursor past every event."""
+
+
+class EventKind(Enum):
+    START = "start"
+    END = "end"
+    SKIP = "skip"
+    """Carries the upstream runs whose edges did not hold; none if the skip was forced."""
+    RETRY = "retry"
+    """Carries the Attempt that failed."""
+    NOTE = "note"
+    """Carries a sentence on a decision, such as which case matched."""
+    ASSUME = "assume"
+    """Carries the Assumption."""
+
+
+Event: TypeAlias = tuple[EventKind, float, "ActivityRun", Any]
+"""Its kind, its time, its activity and what it carries. A plain tuple, as a run makes millions."""
+
+
+class Failure(NamedTuple):
+    code: str
+    message: str
+    target: str
+    """The name of the activity that it is reported for."""
+    status: str = FAILED
+    cause: ActivityRun | None = None
+    """The inner activity that a container or a call failed through."""
+    forced: bool = False
+    group: str = EXECUTION
+    masked: str | None = None
+    """What to show in place of a message that holds a secret."""
+    fault: ExpressionError | None = None
+    retriable: bool = True
+
+    @property
+    def shown(self) -> str:
+        return self.message if self.masked is None else self.masked
+
+    def wrapped(self, prefix: str, target: str, cause: ActivityRun | None, code: str | None = None) -> Failure:
+        """This failure as the next level up reports it."""
+        masked = None if self.masked is None else prefix + self.masked
+        return Failure(code or self.code, prefix + self.message, target, FAILED, cause, False, self.group, masked)
+
+    def to_value(self, *, shown: bool = False) -> dict[str, Value]:
+        message = self.shown if shown else self.message
+        return {"errorCode": self.code, "message": message, "failureType": "UserError", "target": self.target}
+
+
+class Attempt(NamedTuple):
+    """One that failed and was tried again."""
+
+    start: float
+    end: float
+    error: Failure
+    since: int
+
+
+class Assumption(NamedTuple):
+    run: ActivityRun
+    text: str
+    alternatives: tuple[Override, ...]
+    """Scenario entries that would settle it otherwise, the next one to try first."""
+    since: int
+
+
+class Note(NamedTuple):
+    text: str
+    since: int
+
+
+class PipelineRun:
+    __slots__ = (
+        *("body", "caller", "depth", "end", "error", "hidden_parameters", "output", "parameters", "pipeline"),
+        *("segments", "start", "state", "status", "system_variables", "turn", "variables"),
+    )
+
+    def __init__(
+        self, pipeline: Pipeline, caller: ActivityRun | None, parameters: Mapping[str, Value], variables: Variables
+    ) -> None:
+        self.pipeline = pipeline
+        self.caller = caller
+        self.parameters = parameters
+        self.variables = variables
+        self.depth: int = caller.frame.depth + 1 if caller else 0
+        self.turn: Turn = (*caller.frame.turn, caller.activity.order) if caller else ()
+        self.segments: tuple[Segment, ...] = (*caller.scope.segments, Segment(caller.name)) if caller else ()
+        self.body = ScopeRun(self, caller, pipeline.body)
+        self.status = IN_PROGRESS
+        self.output: Value = None
+        self.error: Failure | None = None
+        self.start: float = 0
+        self.end: float | None = None
+        self.state: Any = None
+        """Whatever else the pipeline's own system keeps for a run."""
+        self.system_variables: Value = None
+        self.hidden_parameters: frozenset[str] | None = None
+
+
+class ScopeRun:
+    """One run of one list of activities: a pipeline's top level, a branch, or a loop's pass."""
+
+    __slots__ = (
+        *("began", "branch", "end", "ended", "failure", "frame", "item", "number", "owner", "runs", "start"),
+        "volatile",
+    )
+
+    def __init__(self, frame: PipelineRun, owner: ActivityRun | None, branch: Branch) -> None:
+        self.frame = frame
+        self.owner = owner
+        """The container or call that it runs in."""
+        self.branch = branch
+        self.runs: list[ActivityRun | None] = [None] * len(branch.activities)
+        self.number: int | None = None
+        self.item: Value = None
+        """A ForEach pass's item, or the run whose failure a catch took."""
+        self.failure: ActivityRun | None = None
+        """The activity that is named for the scope's failure."""
+        self.began = self.ended = NEVER
+        self.start: float = 0
+        self.end: float | None = None
+        self.volatile = False
+        """Something in it depended on the clock or on chance, or changed data, so a repeat could differ."""
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        owner = self.owner
+        if owner is None or self.branch is self.frame.pipeline.body:
+            return self.frame.segments
+        outer = owner.scope.segments
+        return (*outer, Segment(owner.name, True, self.number)) if owner.activity.role is Role.LOOP else outer
+
+    @property
+    def prefix(self) -> str:
+        return "".join(map(str, self.segments))
+
+    def outward(self) -> Iterator[ScopeRun]:
+        """This scope and those around it, as far as its pipeline's top level."""
+        scope = self
+        yield scope
+        while scope.owner is not None and scope.branch is not self.frame.pipeline.body:
+            scope = scope.owner.scope
+            yield scope
+
+    def mark_volatile(self) -> None:
+        scope: ScopeRun | None = self
+        while scope is not None and not scope.volatile:
+            scope.volatile = True
+            scope = scope.owner.scope if scope.owner else None
+
+
+class ActivityRun:
+    __slots__ = (
+        *("activity", "began", "children", "end", "ended", "error", "forced", "inputs", "notes", "output", "retries"),
+        *("scope", "start", "status"),
+    )
+
+    def __init__(self, activity: Activity, scope: ScopeRun, start: float, began: int) -> None:
+        self.activity = activity
+        self.scope = scope
+        self.start = start
+        self.began = began
+        self.end: float | None = None
+        self.ended = NEVER
+        self.status = IN_PROGRESS
+        self.inputs: dict[str, Value] | None = None
+        """The properties that were evaluated, by key."""
+        self.output: Value = None
+        self.error: Failure | None = None
+        self.forced: Outcome | None = None
+        self.children: Sequence[ScopeRun] = ()
+        self.retries: tuple[Attempt, ...] = ()
+        self.notes: tuple[Note, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.activity.name
+
+    @property
+    def frame(self) -> PipelineRun:
+        return self.scope.frame
+
+    @property
+    def path(self) -> str:
+        return self.scope.prefix + self.activity.name
+
+    @property
+    def started(self) -> bool:
+        """False for one that was skipped, which begins and ends in one event."""
+        return self.began != self.ended
+
+    @property
+    def attempts(self) -> int:
+        return len(self.retries) + 1 if self.started else 0
+
+    def enclosing(self) -> Iterator[ActivityRun]:
+        """The containers and calls that it runs in, innermost first."""
+        owner = self.scope.owner
+        while owner is not None:
+            yield owner
+            owner = owner.scope.owner
+
+    def causes(self) -> list[ActivityRun]:
+        """From this run down to the one where its failure began."""
+        chain = [self]
+        while (error := chain[-1].error) is not None and error.cause is not None:
+            chain.append(error.cause)
+        return chain
+
+    def __repr__(self) -> str:
+        return f"<{self.path}: {self.status}>"
+
+
+class Record:
+    def __init__(self, root: PipelineRun, scenario: Scenario, epoch: datetime) -> None:
+        self.root = root
+        self.scenario = scenario
+        self.epoch = epoch
+        self.events: list[Event] = []
+        self.runs: list[ActivityRun] = []
+        """In the order in which they began."""
+        self.frames = [root]
+        self.failures: list[ActivityRun] = []
+        """The runs that ended with an error, in the order in which they ended."""
+        self.assumptions: list[Assumption] = []
+        self.applied: set[str] = set()
+        """The scenario's entries that named an activity which was about to start."""
+        self.endless: list[tuple[ActivityRun, str]] = []
+        """What never ends, and why."""
+        self.halted: InputError | None = None
+        """Why the run was cut short, if it was."""
+
+    def time_at(self, cursor: int) -> float:
+        """The time of the next event, or at the end, of the last one."""
+        if not self.events:
+            return 0
+        return self.events[cursor][1] if cursor < len(self.events) else max(self.events[-1][1], self.root.end or 0)
+
+    def moment(self, seconds: float) -> datetime:
+        try:
+            return self.epoch + timedelta(seconds=seconds)
+        except OverflowError:
+            raise ExpressionError("the clock has run past the year 9999") from None
+
+    @property
+    def duration(self) -> float:
+        return self.time_at(LATEST) if self.root.end is None else self.root.end
+
+    def draw(self, *labels: object) -> int:
+        """128 bits that depend on nothing but the pipeline, the clock's start and the labels."""
+        from hashlib import blake2b
+
+        seed = ascii((self.root.pipeline.name, self.epoch.isoformat(), labels))
+        return int.from_bytes(blake2b(seed.encode(), digest_size=16).digest())
+
+    def guid(self, *labels: object) -> str:
+        digits = f"{self.draw(*labels):032x}"
+        return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"

@@ -1,0 +1,45 @@
+"""A run from start to end: a pure function of a pipeline, a scenario and the data at the start."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from leafwise.expressions import EPOCH, parse_timestamp
+from leafwise.model.pipeline import FindPipeline, Pipeline
+from leafwise.model.problems import InputError
+from leafwise.model.scenario import Scenario
+from leafwise.runtime.engine import Engine, rules_of
+from leafwise.runtime.record import Record
+
+if TYPE_CHECKING:
+    from leafwise.runtime.data import LocalData
+
+
+def simulate(
+    pipeline: Pipeline,
+    scenario: Scenario,
+    find: FindPipeline,
+    data: LocalData | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Record:
+    """A run that cannot go on leaves the reason in `halted`, so that what ran until then can still be looked at."""
+    root = rules_of(pipeline.system).new_frame(pipeline, scenario.parameters, None)
+    record = Record(root, scenario, parse_timestamp(scenario.now) if scenario.now else EPOCH)
+    engine = Engine(record, find, data, should_stop)
+    # The record only grows, so collecting would walk it again and again and free nothing.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        engine.scheduler.spawn(engine.run_frame(root), ())
+        engine.scheduler.run()
+    except InputError as error:
+        record.halted = error
+    except RecursionError:
+        message = "containers and calls are nested too deeply to run"
+        record.halted = InputError.at(pipeline.place.position, "limit", message, "flatten them")
+    finally:
+        if was_collecting:
+            gc.enable()
+    return record

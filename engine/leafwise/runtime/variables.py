@@ -1,0 +1,103 @@
+"""A pipeline run's variables, with every value that each has had."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from leafwise.model.values import Unknown, Value, same
+
+if TYPE_CHECKING:
+    from leafwise.runtime.record import ActivityRun
+
+
+class _Prefix(NamedTuple):
+    """The start of a list that later appends share, so that n appends cost n items rather than n lists."""
+
+    items: list[Value]
+    length: int
+
+
+class Write(NamedTuple):
+    since: int
+    """The first cursor at which it holds."""
+    value: Value
+    writer: ActivityRun | None
+
+
+class Variables:
+    __slots__ = ("_history",)
+
+    def __init__(self, initial: Mapping[str, Value]) -> None:
+        self._history: dict[str, list[tuple[int, Value, ActivityRun | None]]] = {
+            name: [(0, value, None)] for name, value in initial.items()
+        }
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._history
+
+    def names(self) -> list[str]:
+        return list(self._history)
+
+    def spelling(self, name: str) -> str | None:
+        """A variable's declared name, given in any letter case."""
+        if name in self._history:
+            return name
+        return next((known for known in self._history if known.casefold() == name.casefold()), None)
+
+    def get(self, name: str) -> Value:
+        return _plain(self._history[name][-1][1])
+
+    def current(self) -> dict[str, Value]:
+        return {name: self.get(name) for name in self._history}
+
+    def as_of(self, name: str, cursor: int) -> Write | None:
+        writes = self._history[name]
+        index = bisect_right(writes, cursor, key=lambda write: write[0])
+        return Write(writes[index - 1][0], _plain(writes[index - 1][1]), writes[index - 1][2]) if index else None
+
+    def changes(self, name: str) -> list[int]:
+        """The cursors from which the variable has a new value."""
+        writes = self._history.get(name, [])
+        return [w[0] for i, w in enumerate(writes) if w[2] is not None and not (i and _alike(writes[i - 1][1], w[1]))]
+
+    def set(self, name: str, value: Value, writer: ActivityRun, since: int) -> None:
+        self._history.setdefault(name, []).append((since, value, writer))
+
+    def append(self, name: str, item: Value, writer: ActivityRun, since: int) -> bool:
+        """False if the variable holds no array."""
+        held = self._history[name][-1][1]
+        if isinstance(held, Unknown):
+            self.set(name, Unknown.derived("append", (held, item)), writer, since)
+            return True
+        if not isinstance(held, _Prefix | list):
+            return False
+        items = held.items if isinstance(held, _Prefix) and held.length == len(held.items) else list(_plain(held))
+        items.append(item)
+        self.set(name, _Prefix(items, len(items)), writer, since)
+        return True
+
+    def snapshot(self) -> dict[str, Value]:
+        """Something to hand to `unchanged_since`."""
+        return {name: writes[-1][1] for name, writes in self._history.items()}
+
+    def unchanged_since(self, snapshot: dict[str, Value]) -> bool:
+        return all(name in snapshot and _alike(snapshot[name], w[-1][1]) for name, w in self._history.items())
+
+    def fork(self) -> Variables:
+        return Variables(self.snapshot())
+
+
+def _plain(held: Value) -> Value:
+    return held.items[: held.length] if type(held) is _Prefix else held
+
+
+def _alike(before: Value, after: Value) -> bool:
+    """Each pass of a poll yields a new unknown, but one from the same place is no news."""
+    if before is after:
+        return True
+    if isinstance(before, _Prefix) and isinstance(after, _Prefix) and before.length != after.length:
+        return False
+    before, after = _plain(before), _plain(after)
+    return same(before, after) or repr(before) == repr(after)
