@@ -1,0 +1,1 @@
+"""Finding problems without a scenario: check and explore."""

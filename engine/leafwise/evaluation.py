@@ -1,0 +1,18 @@
+"""An expression on its own, outside any run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from leafwise import expressions
+from leafwise.model.limits import LimitExceededError
+from leafwise.model.values import to_json
+
+
+def evaluate(text: str) -> Any:
+    """The JSON value of an expression such as `@add(1, 2)`. Raises ExpressionError."""
+    try:
+        value = expressions.evaluate(text)
+    except LimitExceededError as error:
+        raise expressions.ExpressionError(str(error), text=text) from None
+    return value if type(value) is str else to_json(value)

@@ -1,0 +1,155 @@
+"""The whole explanation of a run: its system's account, and what every system adds to that."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from importlib import import_module
+from itertools import islice
+from typing import NamedTuple
+
+from leafwise.explain.account import Account
+from leafwise.explain.reasons import Reason, Topic, Why, counted, ended, named, quoted_error
+from leafwise.model.paths import match
+from leafwise.model.pipeline import Activity, System
+from leafwise.model.scenario import Outcome
+from leafwise.model.status import SKIPPED, Tone, tone_of
+from leafwise.runtime.record import LATEST, ActivityRun, Assumption, Record
+
+_ACCOUNTS = {
+    System.GRAPH: ("graph", "GraphAccount"),
+    System.STEPS: ("sequence", "SequenceAccount"),
+    System.TASKS: ("conductor", "ConductorAccount"),
+}
+_FORCED_TO = {Outcome.FAIL: "fail", Outcome.SKIP: "be skipped", Outcome.SUCCEED: "succeed", Outcome.TIMEOUT: "time out"}
+_MOST_ABSORBED = 50
+_MOST_ASSUMPTIONS = 200
+
+
+class _Absorbed(NamedTuple):
+    """The failures of one activity that go no further, told once."""
+
+    runs: list[ActivityRun]
+    tell: Callable[[int], str]
+
+
+class Explainer:
+    """What does not depend on the cursor is worked out once, so that each step costs only its sentences."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._account_of = cache(self._new_account)
+        self._account = self._account_of(record.root.pipeline.system)
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.record.halted is None and tone_of(self.record.root.status) is not Tone.RUNNING
+
+    def reasons(self, cursor: int = LATEST, selected: ActivityRun | None = None) -> list[Reason]:
+        """The most important first."""
+        account, has_verdict = self._account, self.has_verdict
+        reasons = [account.verdict(cursor), *account.deciding(cursor)] if has_verdict else list(self._no_verdict())
+        reasons += [*self._absorbed(cursor), *self._not_reached]
+        reasons += account.patterns(cursor) if has_verdict else ()
+        told = {reason.marked for reason in reasons}
+        told_of = {reason.run for reason in reasons if reason.topic is Topic.LEAF}
+        about = self.about(selected, cursor) if selected else ()
+        fresh = [r for r in about if r.marked not in told and not (r.run in told_of and r.tone and not r.depth)]
+        reasons += [Reason(Topic.HEADING, "The selection"), *fresh] if fresh else ()
+        reasons += self.assumptions(cursor)
+        return [*reasons, *account.background(cursor)] if has_verdict else reasons
+
+    def about(self, run: ActivityRun, cursor: int) -> Iterator[Reason]:
+        account = self._account_of(run.frame.pipeline.system)
+        yield from account.about(run, cursor)
+        if run.error and run.ended <= cursor:
+            yield Reason(Topic.CAUSE, f"{named(run.name)} {ended(run, cursor)}.{quoted_error(run)}", Tone.BAD, run)
+            yield from account.causes(run, cursor)
+        notes = [note for note in run.notes[:5] if note.since <= cursor]
+        yield from (Reason(Topic.NOTE, f"{named(run.name)}: {note.text}", None, run) for note in notes)
+
+    def entries(self) -> list[Why]:
+        if self.has_verdict:
+            return self._account.entries()
+        return [
+            Why(run.path, run.status, [run.path], False, f"{run.name}: {text}") for run, text in self.record.endless
+        ]
+
+    def assumptions(self, cursor: int = LATEST) -> Iterator[Reason]:
+        groups = self._assumption_groups
+        if groups:
+            yield Reason(Topic.HEADING, f"{counted(len(groups), 'assumption')}")
+        for group in groups[:_MOST_ASSUMPTIONS]:
+            latest = group[max(bisect_right(group, cursor, key=lambda each: each.since) - 1, 0)]
+            repeats = f" ({len(group):,} times)" if len(group) > 1 else ""
+            text = f"{named(latest.run.name)}: {latest.text}{repeats}"
+            tone = None if latest.since <= cursor else Tone.PENDING
+            yield Reason(Topic.ASSUMPTION, text, tone, latest.run, assumption=latest)
+        if len(groups) > _MOST_ASSUMPTIONS:
+            yield Reason(Topic.NOTE, f"And {len(groups) - _MOST_ASSUMPTIONS:,} more, which `run --json` lists.")
+
+    @property
+    def assumption_count(self) -> int:
+        """Counting the repeats of a loop as one."""
+        return len(self._assumption_groups)
+
+    def _new_account(self, system: System) -> Account:
+        module, name = _ACCOUNTS[system]
+        account: Account = getattr(import_module(f"leafwise.explain.{module}"), name)(self.record, self._account_of)
+        return account
+
+    def _no_verdict(self) -> Iterator[Reason]:
+        record = self.record
+        if record.halted:
+            last = record.runs[-1] if record.runs else None
+            text = f"The run {'was cut short' if last else 'cannot start'}, so it has no status."
+            yield Reason(Topic.VERDICT, text, Tone.TOLERATED, last)
+            for problem in record.halted.problems:
+                text = f"{problem.text[:1].upper()}{problem.text[1:]}"
+                yield Reason(Topic.CAUSE, text, Tone.BAD, last, pattern=None if last else problem.activity)
+            return
+        yield Reason(Topic.VERDICT, "The run never ends.", Tone.TOLERATED)
+        yield from (Reason(Topic.LEAF, f"{named(r.name)}: {text}", Tone.RUNNING, r) for r, text in record.endless[:20])
+
+    def _absorbed(self, cursor: int) -> Iterator[Reason]:
+        for runs, tell in self._absorbed_groups[:_MOST_ABSORBED]:
+            run = runs[0]
+            repeats = f" in {len(runs):,} passes" if len(runs) > 1 else ""
+            text = f"{named(run.name)} {ended(run, cursor)}{repeats}, but {tell(cursor)}.{quoted_error(run)}"
+            yield Reason(Topic.ABSORBED, text, Tone.TOLERATED, run)
+            yield from self._account.causes(run, cursor)
+        if len(self._absorbed_groups) > _MOST_ABSORBED:
+            yield Reason(Topic.NOTE, f"And {len(self._absorbed_groups) - _MOST_ABSORBED:,} more such failures.")
+
+    @cached_property
+    def _absorbed_groups(self) -> list[_Absorbed]:
+        groups: dict[Activity, _Absorbed] = {}
+        for run in self.record.failures:
+            if tell := self._account_of(run.frame.pipeline.system).absorption(run):
+                groups.setdefault(run.activity, _Absorbed([], tell)).runs.append(run)
+        # What the user forced comes first, and an outer failure tells of the inner ones.
+        return sorted(groups.values(), key=lambda group: not group.runs[0].causes()[-1].forced)
+
+    @cached_property
+    def _assumption_groups(self) -> list[list[Assumption]]:
+        groups: dict[tuple[Activity, str], list[Assumption]] = {}
+        for assumption in self.record.assumptions:
+            # The sentences of a loop's passes differ only in the number of an unknown item.
+            shape = assumption.text.rpartition("›")[2]
+            groups.setdefault((assumption.run.activity, shape), []).append(assumption)
+        return list(groups.values())
+
+    @cached_property
+    def _not_reached(self) -> list[Reason]:
+        record, reasons = self.record, []
+        entries = record.scenario.activities.items()
+        unused = ((path, entry.outcome) for path, entry in entries if entry.outcome and path not in record.applied)
+        for path, outcome in islice(unused if record.halted is None else (), _MOST_ABSORBED):
+            ending = path.casefold().strip()
+            namesakes = (run for run in record.runs if run.status == SKIPPED and ending.endswith(run.name.casefold()))
+            skipped = next((run for run in namesakes if match(path, run.scope.segments, run.name)), None)
+            why = "it is skipped" if skipped else "the run does not go there"
+            text = f"{named(path)} is forced to {_FORCED_TO[outcome]}, but it is not reached: {why}."
+            reasons.append(Reason(Topic.NOT_REACHED, text, Tone.ABSENT, skipped, pattern=path))
+        return reasons

@@ -1,0 +1,93 @@
+"""The named shapes of error handling in a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from leafwise.explain.reasons import listed, named
+from leafwise.model.graph import Link
+from leafwise.model.pipeline import Branch
+from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED
+from leafwise.runtime.edges import ENDINGS, Ending, edge_holds, scope_fails, starts
+
+
+class Pattern(NamedTuple):
+    work: int
+    text: str
+
+
+def pattern_around(branch: Branch, work: int) -> Pattern | None:
+    """The shape that one activity's followers make. What it says of the status is worked out, not assumed."""
+    graph, names = branch.graph, [activity.name for activity in branch.activities]
+    followers = graph.followers[work]
+    handlers = [link.other for link in followers if _holds(link, FAILED) and not _holds(link, SUCCEEDED)]
+    on_success = [link.other for link in followers if _holds(link, SUCCEEDED) and not _holds(link, FAILED)]
+    either_way = [link.other for link in followers if _holds(link, SUCCEEDED) and _holds(link, FAILED)]
+    if not handlers and not either_way:
+        return None
+    endings, subject = _if_alone_fails(branch, work), named(names[work])
+    is_seen = scope_fails(graph, endings, False)
+    handling = [names[index] for index in handlers if not endings[index].skipped]
+    text = None
+    if handlers and not handling:
+        text = next(_shared_handler(branch, handlers), None)
+    elif handling and is_seen and on_success:
+        skipped = listed([names[index] for index in on_success], 2)
+        text = (
+            f"Do-if-else: if {subject} fails, {listed(handling, 2)} handles it, but the success path ({skipped}) is"
+            " skipped, and a skipped leaf points back at the failure. So it still counts."
+        )
+    elif handling and not on_success:
+        text = (
+            f"Try-catch: {subject} has a failure path and no success path. If it fails, {listed(handling, 2)} runs"
+            " and speaks for it, so the failure itself does not count."
+        )
+    elif handling and (dummies := _on_skip(branch, endings, on_success)):
+        text = (
+            f"Do-if-skip-else: if {subject} fails, the success path is skipped, but {listed(dummies, 2)} runs on that"
+            " skip. No leaf points back at the failure, so it does not count."
+        )
+    elif not handlers and not is_seen:
+        text = (
+            f"Best effort: {listed([names[index] for index in either_way], 2)} runs however {subject} ends, so a"
+            " failure there does not count."
+        )
+    return Pattern(work, text) if text else None
+
+
+def _holds(link: Link, status: str) -> bool:
+    return edge_holds(link.conditions, ENDINGS[status], False)
+
+
+def _if_alone_fails(branch: Branch, work: int) -> dict[int, Ending[bool]]:
+    endings: dict[int, Ending[bool]] = {}
+    for index in branch.graph.order:
+        edges = [(conditions, endings[parent]) for parent, conditions in branch.graph.parents[index]]
+        endings[index] = ENDINGS[FAILED if index == work else SUCCEEDED if starts(edges, True, False) else SKIPPED]
+    return endings
+
+
+def _on_skip(branch: Branch, endings: dict[int, Ending[bool]], on_success: list[int]) -> list[str]:
+    """What runs because the success path, however long, is skipped."""
+    skipped, found = list(on_success), {}
+    seen = set(skipped)
+    for index in skipped:
+        for follower, _ in branch.graph.followers[index]:
+            if not endings[follower].skipped:
+                found[follower] = branch.activities[follower].name
+            elif follower not in seen:
+                seen.add(follower)
+                skipped.append(follower)
+    return list(found.values())
+
+
+def _shared_handler(branch: Branch, handlers: list[int]) -> Iterator[str]:
+    for handler in handlers:
+        links = branch.graph.parents[handler]
+        must_fail = [branch.activities[link.other].name for link in links if not _holds(link, SUCCEEDED)]
+        if len(must_fail) > 1:
+            yield (
+                f"Shared handler: {named(branch.activities[handler].name)} needs every one of its edges to hold, so it"
+                f" runs only if {listed(must_fail)} {'both' if len(must_fail) == 2 else 'all'} fail."
+            )

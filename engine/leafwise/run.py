@@ -1,0 +1,135 @@
+"""A finished run, as programs see it. Secrets are masked here, as everywhere that a run is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from leafwise.explain import Explainer, Topic
+from leafwise.model.spelling import suggest
+from leafwise.model.status import Tone, tone_of
+from leafwise.model.timespan import whole
+from leafwise.model.values import to_json
+from leafwise.runtime.record import ActivityRun, Record, ScopeRun
+from leafwise.runtime.secrets import shown_output, shown_parameters
+
+
+class ActivityResult(NamedTuple):
+    """An activity's last attempt. `start` is that of its first."""
+
+    path: str
+    type: str
+    status: str
+    attempts: int
+    start: float
+    end: float | None
+    output: Any
+    error: dict[str, Any] | None
+
+
+class Run:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    @property
+    def pipeline(self) -> str:
+        return self.record.root.pipeline.name
+
+    @property
+    def status(self) -> str:
+        return self.record.root.status
+
+    @property
+    def succeeded(self) -> bool:
+        """In whichever words the pipeline's system uses."""
+        return tone_of(self.status) is Tone.GOOD
+
+    @property
+    def duration(self) -> float:
+        return whole(self.record.duration)
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        return {name: to_json(value) for name, value in self.record.root.variables.current().items()}
+
+    @property
+    def output(self) -> Any:
+        return to_json(self.record.root.output)
+
+    @property
+    def activities(self) -> list[ActivityResult]:
+        return [_result(path, run) for path, run in self.runs_by_path.items()]
+
+    @property
+    def why(self) -> list[dict[str, Any]]:
+        return [
+            {"leaf": why.leaf, "status": why.status, "decidedBy": why.decided_by, "ok": why.ok, "text": why.text}
+            for why in self.explainer.entries()
+        ]
+
+    @property
+    def assumptions(self) -> list[dict[str, str]]:
+        return [{"path": assumption.run.path, "text": assumption.text} for assumption in self.record.assumptions]
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.record)
+
+    @cached_property
+    def runs_by_path(self) -> dict[str, ActivityRun]:
+        prefixes: dict[ScopeRun, str] = {}
+        found = {}
+        for run in self.record.runs:
+            if (prefix := prefixes.get(run.scope)) is None:
+                prefix = prefixes[run.scope] = run.scope.prefix
+            found[prefix + run.activity.name] = run
+        return found
+
+    def __getitem__(self, path: str) -> ActivityResult:
+        if path not in self.runs_by_path:
+            namesakes = [known for known in self.runs_by_path if known[-3:].casefold() == path[-3:].casefold()]
+            fix = suggest(
+                path, (namesakes or list(self.runs_by_path))[:2000], "it may be in a branch that was not taken"
+            )
+            raise KeyError(f"'{path}' got no status in this run; {fix}")
+        return _result(path, self.runs_by_path[path])
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.runs_by_path
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.runs_by_path)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.pipeline!r}: {self.status}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `leafwise run --json` prints."""
+        root = self.record.root
+        reasons = (
+            reason for reason in self.explainer.reasons() if reason.topic not in (Topic.HEADING, Topic.ASSUMPTION)
+        )
+        return {
+            "pipeline": self.pipeline,
+            "status": self.status,
+            "duration": self.duration,
+            "parameters": to_json(shown_parameters(root)),
+            "variables": self.variables,
+            "output": self.output,
+            "error": root.error and root.error.to_value(shown=True),
+            "activities": [result._asdict() for result in self.activities],
+            "why": self.why,
+            "assumptions": self.assumptions,
+            "reasons": [
+                {"topic": each.topic.value, "path": each.run.path if each.run else each.pattern, "text": each.text}
+                for each in reasons
+            ],
+        }
+
+
+def _result(path: str, run: ActivityRun) -> ActivityResult:
+    end = None if run.end is None else whole(run.end)
+    error = run.error and run.error.to_value(shown=True)
+    output = to_json(shown_output(run))
+    return ActivityResult(path, run.activity.type, run.status, run.attempts, whole(run.start), end, output, error)

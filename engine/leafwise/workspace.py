@@ -1,0 +1,192 @@
+"""A file or folder of pipelines, and what can be done with it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from leafwise.formats.catalog import Catalog
+from leafwise.model.overlay import fit_parameters
+from leafwise.model.paths import FAILURE_WORKFLOW, resolve, suggest_path
+from leafwise.model.pipeline import Pipeline, called_by
+from leafwise.model.place import Position
+from leafwise.model.problems import InputError, Problem
+from leafwise.model.scenario import Binding, Scenario
+from leafwise.model.spelling import suggest
+from leafwise.run import Run
+from leafwise.runtime.record import Record
+from leafwise.runtime.simulation import simulate
+
+if TYPE_CHECKING:
+    from leafwise.analysis.explore import Exploration
+
+PathLike: TypeAlias = str | os.PathLike[str]
+ScenarioLike: TypeAlias = Scenario | Mapping[str, Any] | PathLike | None
+
+
+def load(path: PathLike) -> Workspace:
+    """Open a pipeline file, a Fabric item or a folder. Raises InputError for what cannot be read as a pipeline."""
+    return Workspace(Catalog(path))
+
+
+class Workspace:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.pipelines: Mapping[str, Pipeline] = _Pipelines(self)
+        """By name: those of a folder, or those of a file and whatever they call."""
+
+    def run(self, name: str | None = None, scenario: ScenarioLike = None, *, state: PathLike | None = None) -> Run:
+        """Run a pipeline to its end. With `state`, local data is kept in that folder from one run to the next."""
+        scenario = as_scenario(scenario)
+        pipeline = self.pick(name, scenario)
+        scenario = self.prepare(pipeline, scenario)
+        bindings = self.bindings(pipeline, scenario)
+        if not bindings:
+            return self.finished(simulate(pipeline, scenario, self.catalog.find))
+        from leafwise.local import Scratch
+
+        with Scratch(bindings, None if state is None else Path(state)) as data:
+            run = self.finished(simulate(pipeline, scenario, self.catalog.find, data))
+            if state is not None:
+                data.save(Path(state))
+        return run
+
+    def check(self) -> list[Problem]:
+        """Every problem that can be found without running, in the order of the files."""
+        from leafwise.analysis.check import check
+
+        return check(self.catalog, self.all_pipelines)
+
+    def explore(self, name: str | None = None, scenario: ScenarioLike = None) -> Exploration:
+        """Search every combination of failures."""
+        from leafwise.analysis.explore import explore
+
+        scenario = as_scenario(scenario)
+        pipeline = self.pick(name, scenario)
+        return explore(pipeline, self.prepare(pipeline, scenario), self.catalog.find)
+
+    @cached_property
+    def all_pipelines(self) -> list[Pipeline]:
+        """Namesakes too, which `pipelines` cannot hold."""
+        opened = self.catalog.everything()
+        return opened if self.catalog.is_folder else self.with_callees(*opened)
+
+    def with_callees(self, *pipelines: Pipeline) -> list[Pipeline]:
+        """Some pipelines, and all that they call, however indirectly."""
+        found, known = list(pipelines), set(pipelines)
+        for caller in found:
+            for name in _called_names(caller):
+                if (child := self.catalog.find(name, caller)) and child not in known:
+                    known.add(child)
+                    found.append(child)
+        return found
+
+    def pick(self, name: str | None = None, scenario: Scenario | None = None) -> Pipeline:
+        """The pipeline that is meant: by name, by the scenario, or as the only one that no other calls."""
+        where = Position(str(self.catalog.root), 0, 0)
+        if name is None and scenario is not None and scenario.pipeline_name:
+            name, where = scenario.pipeline_name, scenario.place_of("", "name").position
+        if name is not None:
+            if name in self.pipelines:
+                return self.pipelines[name]
+            raise self.catalog.broken(name) or InputError.at(
+                where, "unknown-pipeline", f"there is no pipeline '{name}'", suggest(name, self.pipelines)
+            )
+        candidates = self._named_by(scenario) or self.catalog.everything()
+        called = {called_by(a, caller, self.catalog.find) for caller in candidates[:200] for a in caller.walk()}
+        entries = [pipeline for pipeline in candidates if pipeline not in called] or candidates
+        if len(entries) > 1:
+            fix = f"pick one with --pipeline: {suggest('', (pipeline.name for pipeline in entries))}"
+            raise InputError.at(where, "several-pipelines", f"there are {len(candidates)} pipelines here", fix)
+        return entries[0]
+
+    def prepare(self, pipeline: Pipeline, scenario: Scenario) -> Scenario:
+        """The scenario as a run takes it. Raises if it does not fit, or if a called pipeline's file is broken."""
+        for caller in self.with_callees(pipeline):
+            for name in _called_names(caller):
+                if not self.catalog.find(name, caller) and (error := self.catalog.broken(name, caller)):
+                    raise error
+        return fit_parameters(scenario, pipeline)
+
+    def bindings(self, pipeline: Pipeline, scenario: Scenario) -> dict[str, Binding]:
+        """A scenario's `data` wins over the pipeline's, and that over those of the pipelines that it calls."""
+        layers = [*(each.data for each in reversed(self.with_callees(pipeline))), scenario.data]
+        latest = {name.casefold(): (name, binding) for layer in layers for name, binding in layer.items()}
+        return dict(latest.values())
+
+    def finished(self, record: Record) -> Run:
+        """Raises if the run was cut short, or if its scenario names an activity that does not exist."""
+        if record.halted:
+            raise record.halted
+        if problems := self.unmatched(record):
+            raise InputError(*problems)
+        return Run(record)
+
+    def unmatched(self, record: Record) -> list[Problem]:
+        scenario, pipeline, find = record.scenario, record.root.pipeline, self.catalog.find
+        paths = [
+            path for path in scenario.activities if path not in record.applied and not resolve(path, pipeline, find)
+        ]
+        generated = [run.path for run in record.runs[:2000] if not run.frame.pipeline.locate(run.name)] if paths else []
+        return [
+            Problem(
+                "unknown-path",
+                scenario.place_of("activities", path).key.position,
+                f"no activity has the path '{path}'",
+                suggest_path(path, pipeline, find, generated),
+            )
+            for path in paths
+        ]
+
+    def _named_by(self, scenario: Scenario | None) -> list[Pipeline]:
+        if scenario is None or scenario.pipeline_file is None or not self.catalog.is_folder:
+            return []
+        wanted = Path(scenario.pipeline_file).resolve()
+        return [pipeline for pipeline in self.catalog.everything() if Path(pipeline.place.file).resolve() == wanted]
+
+
+class _Pipelines(Mapping[str, Pipeline]):
+    """Looking one up does not read the others."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def __getitem__(self, name: str) -> Pipeline:
+        found = self._workspace.catalog.find(name)
+        if found is None and not self._workspace.catalog.is_folder:
+            found = next(
+                (each for each in self._workspace.all_pipelines if each.name.casefold() == name.casefold()), None
+            )
+        if found is None:
+            raise KeyError(name)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({each.name.casefold(): each.name for each in self._workspace.all_pipelines}.values())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def as_scenario(given: ScenarioLike) -> Scenario:
+    if given is None or isinstance(given, Scenario):
+        return given or Scenario()
+    from leafwise.formats.scenarios import load_scenario
+
+    return load_scenario(given if isinstance(given, Mapping) else Path(given))
+
+
+def _called_names(pipeline: Pipeline) -> Iterator[str]:
+    for activity in pipeline.walk():
+        if activity.calls and activity.inactive_as is None:
+            yield activity.calls
+        elif activity.embedded:
+            yield from _called_names(activity.embedded)
+    if isinstance(handler := pipeline.settings.get(FAILURE_WORKFLOW), str):
+        yield handler

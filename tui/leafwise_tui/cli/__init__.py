@@ -1,0 +1,73 @@
+"""The `leafwise` command. Each subcommand is a module here with a `command`, imported only when it is run."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from leafwise.model.problems import InputError
+from leafwise_tui.cli.output import UNUSABLE, complain, use_utf8
+
+_COMMANDS = {
+    "debug": "debug",
+    "run": "run",
+    "check": "check",
+    "explore": "explore",
+    "test": "test",
+    "eval": "evaluate",
+    "schema": "schema",
+    "tour": "tour",
+    "completion": "completion",
+}
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"leafwise_tui.cli.{_COMMANDS[cmd_name]}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Whatever names no command is for the debugger."""
+        is_ours = bool(args) and args[0] in (*_COMMANDS, "-h", "--help", "--version")
+        return super().parse_args(ctx, args if is_ours or (ctx.resilient_parsing and not args) else ["debug", *args])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            complain(*error.problems)
+            ctx.exit(UNUSABLE)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands,
+    subcommand_metavar="[PATH | COMMAND ...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="""\b
+Examples:
+  leafwise                                pick a bundled example
+  leafwise tour                           learn the rules, in short lessons
+  leafwise pipeline/Main.json             debug a pipeline (see: leafwise debug --help)
+  leafwise run Main.json --fail Copy      what if Copy fails?
+  leafwise explore .                      find failures that leave a run green
+
+Exit status: 0 good; 1 a run failed, or there are errors, findings or failed tests; 2 unusable input.""",
+)
+@click.version_option(package_name="leafwise", message="leafwise %(version)s")
+def leafwise() -> None:
+    """A step debugger for data pipelines. With a PATH and no command, opens the debugger on it."""
+
+
+def main() -> None:
+    use_utf8()
+    leafwise(prog_name="leafwise", windows_expand_args=False)

@@ -1,0 +1,36 @@
+"""`leafwise eval`."""
+
+from __future__ import annotations
+
+import json
+
+import click
+
+from leafwise.evaluation import evaluate
+from leafwise.expressions import ExpressionError, is_expression
+from leafwise.model.place import Source
+from leafwise.model.text import printable
+from leafwise_tui.cli.output import UNUSABLE, complain
+
+
+@click.command(
+    "eval",
+    context_settings={"ignore_unknown_options": True},
+    epilog="""\b
+Examples:
+  leafwise eval "@add(1, 2)"
+  leafwise eval "sales-@{formatDateTime('2025-03-09', 'yyyyMMdd')}.csv\"""",
+)
+@click.argument("expression")
+def command(expression: str) -> None:
+    """Evaluate an expression and print its value as JSON."""
+    try:
+        value = evaluate(expression)
+    except ExpressionError as error:
+        position = Source("expression", expression).position_at(error.span[0])
+        complain(f"{position}: {error.message}", *error.pointer().splitlines())
+        raise SystemExit(UNUSABLE) from None
+    if "(" in expression and not is_expression(expression):
+        complain("This is plain text. An expression starts with @.")
+    text = json.dumps(value, ensure_ascii=False)
+    click.echo(text if printable(text) == text else json.dumps(value))

@@ -1,0 +1,61 @@
+"""Results go to standard output and messages to standard error, and users' text cannot steer either."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import click
+
+from leafwise.model.problems import Problem
+from leafwise.model.status import Tone
+from leafwise.model.text import printable
+
+GOOD, BAD, UNUSABLE = 0, 1, 2
+
+Piece: TypeAlias = str | tuple[str, str]
+"""Text, or text with a style: a colour, "bold" or "dim"."""
+
+TONE_STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.TOLERATED: "yellow", Tone.RUNNING: "cyan"}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def use_utf8() -> None:
+    """A redirected stream on Windows would otherwise take the locale's encoding, which has no status glyphs."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def say(*pieces: Piece) -> None:
+    """Print one line."""
+    say_lines([pieces])
+
+
+def say_lines(lines: Iterable[Iterable[Piece]]) -> None:
+    in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    click.echo("\n".join("".join(_painted(piece, in_colour) for piece in line).rstrip() for line in lines))
+
+
+def say_json(value: Any) -> None:
+    """Indented for a person. For a program, on one line, which is several times quicker to write."""
+    click.echo(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def complain(*messages: Problem | str) -> None:
+    click.echo("\n".join(printable(str(message)) for message in messages), err=True)
+
+
+def _painted(piece: Piece, in_colour: bool) -> str:
+    text, style = (piece, "") if isinstance(piece, str) else piece
+    text = printable(text)
+    if not (in_colour and style and text):
+        return text
+    if style in ("bold", "dim"):
+        return click.style(text, bold=style == "bold", dim=style == "dim")
+    return click.style(text, fg=style)
