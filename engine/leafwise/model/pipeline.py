@@ -135,7 +135,7 @@ class Pipeline:
     body: Branch
     place: Place
     dialect: str = "yaml"
-    """yaml, azure, fabric, conductor or product-live."""
+    """yaml, azure, arm, fabric, conductor or product-live."""
     parameters: Mapping[str, Declaration] = field(default_factory=dict)
     open_parameters: bool = False
     """Any name may be a parameter, declared or not."""
