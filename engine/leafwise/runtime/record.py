@@ -100,7 +100,7 @@ class Note(NamedTuple):
 class PipelineRun:
     __slots__ = (
         *("body", "caller", "depth", "end", "error", "hidden_parameters", "output", "parameters", "pipeline"),
-        *("segments", "start", "state", "status", "system_variables", "turn", "variables"),
+        *("segments", "sequel", "start", "state", "status", "system_variables", "turn", "variables"),
     )
 
     def __init__(
@@ -119,6 +119,8 @@ class PipelineRun:
         self.error: Failure | None = None
         self.start: float = 0
         self.end: float | None = None
+        self.sequel: PipelineRun | None = None
+        """A run that this one's end set off, as a Conductor failure workflow is."""
         self.state: Any = None
         """Whatever else the pipeline's own system keeps for a run."""
         self.system_variables: Value = None
