@@ -127,6 +127,9 @@ class Catalog:
         errors = [file.error for file in self.opened if file.is_broken and file.error]
         return [*(problem for error in errors for problem in error.problems), *self.surroundings.problems]
 
+    def pipelines_in(self, path: str) -> list[Pipeline]:
+        return self._file(Path(path)).pipelines
+
     def error_in(self, path: str) -> InputError | None:
         file = self._file(Path(path))
         return None if file.pipelines else file.error
