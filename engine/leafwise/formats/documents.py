@@ -10,6 +10,8 @@ from leafwise.model import limits
 from leafwise.model.place import Place, Position, Source
 from leafwise.model.problems import InputError
 from leafwise.model.values import Value
+from leafwise.model.values import entry as entry
+from leafwise.model.values import spelling as spelling
 
 YAML_SUFFIXES = (".yaml", ".yml")
 SUFFIXES = (".json", ".jsonc", *YAML_SUFFIXES)
@@ -52,15 +54,3 @@ def parse(file: str, text: str) -> Document:
 
 def read_document(path: Path) -> Document:
     return parse(str(path), read_text(path))
-
-
-def entry(mapping: Value, name: str) -> Value:
-    """The value under a key in any letter case; None if there is none, or no mapping."""
-    return mapping.get(spelling(mapping, name)) if isinstance(mapping, dict) else None
-
-
-def spelling(mapping: dict[str, Value], name: str) -> str:
-    """How a mapping spells a key."""
-    if name in mapping:
-        return name
-    return next((key for key in mapping if key.casefold() == name.casefold()), name)

@@ -193,6 +193,7 @@ _TYPES = (
             Key("target", Kind.MAPPING, "Where the rows go.", shape=LOAD_TARGET),
             _computed("rowsPerCommit", Kind.COUNT, "The rows in each committed batch; 1000 by default."),
             Key("load", Kind.TEXT, "How rows are written; `append` by default.", computed=True, choices=LOAD_MODES),
+            Key("decimalSeparator", Kind.TEXT, "Settles what 1,234 or 1.234 means in a CSV file.", choices=(".", ",")),
             _computed("preloadSql", Kind.TEXT, "SQL that runs on the target before the load."),
         ),
         Role.WORK,

@@ -123,6 +123,18 @@ def to_json(value: Value) -> Any:
     return {"$unknown": value.origin} if isinstance(value, Unknown) else value
 
 
+def entry(mapping: Value, name: str) -> Value:
+    """The value under a key in any letter case; None if there is none, or no mapping."""
+    return mapping.get(spelling(mapping, name)) if isinstance(mapping, dict) else None
+
+
+def spelling(mapping: dict[str, Value], name: str) -> str:
+    """How a mapping spells a key."""
+    if name in mapping:
+        return name
+    return next((key for key in mapping if key.casefold() == name.casefold()), name)
+
+
 def same(left: Value, right: Value) -> bool:
     """Equality as JSON sees it: true is not 1."""
     if isinstance(left, dict):

@@ -14,8 +14,8 @@ from leafwise.runtime.record import LATEST, ActivityRun, PipelineRun, ScopeRun
 from leafwise.runtime.state import find_run
 
 _ASSIGNMENTS = ("SetVariable", "AppendVariable")
-_ECHOES = ("Filter", "Fail")
-"""Types whose output repeats their input."""
+_ECHOES = ("Filter", "Fail", "Sql")
+"""Types whose output may repeat their input."""
 
 
 def reads_secret(written: Value, scope: ScopeRun, cursor: int = LATEST) -> bool:

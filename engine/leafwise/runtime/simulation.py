@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
 
 from leafwise.expressions import EPOCH, parse_timestamp
 from leafwise.model.pipeline import FindPipeline, Pipeline
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import Scenario
+from leafwise.runtime.data import LocalData, Occasion
 from leafwise.runtime.engine import Engine, rules_of
 from leafwise.runtime.record import Record
-
-if TYPE_CHECKING:
-    from leafwise.runtime.data import LocalData
 
 
 def simulate(
@@ -28,6 +26,8 @@ def simulate(
     root = rules_of(pipeline.system).new_frame(pipeline, scenario.parameters, None)
     record = Record(root, scenario, parse_timestamp(scenario.now) if scenario.now else EPOCH)
     engine = Engine(record, find, data, should_stop)
+    if data is not None:
+        data.begin(Occasion(0, lambda: record.epoch, partial(record.draw, "script")))
     # The record only grows, so collecting would walk it again and again and free nothing.
     was_collecting = gc.isenabled()
     gc.disable()

@@ -9,20 +9,35 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from leafwise.model.values import Value
-from leafwise.runtime.activities import assignments, branches, calls, loops, signals, validation
+from leafwise.runtime.activities import (
+    assignments,
+    branches,
+    calls,
+    data_flow,
+    lookup,
+    loops,
+    metadata,
+    signals,
+    sql,
+    validation,
+)
 from leafwise.runtime.step import Step
 
 Behaviour = Callable[[Step], Value]
 
 BEHAVIOURS: dict[str, Behaviour] = {
     "AppendVariable": assignments.append_variable,
+    "DataFlow": data_flow.data_flow,
     "ExecutePipeline": calls.call_pipeline,
     "Fail": signals.fail,
     "Filter": loops.filter_items,
     "ForEach": loops.for_each,
+    "GetMetadata": metadata.get_metadata,
     "IfCondition": branches.if_condition,
     "InvokePipeline": calls.call_pipeline,
+    "Lookup": lookup.look_up,
     "SetVariable": assignments.set_variable,
+    "Sql": sql.run_sql,
     "Switch": branches.switch,
     "TryCatch": branches.try_catch,
     "Until": loops.until,

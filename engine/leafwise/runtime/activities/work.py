@@ -24,6 +24,11 @@ def has_policy(activity: Activity) -> bool:
 
 def external_work(step: Step) -> Process[Value]:
     step.evaluate_all()
+    return stand_in(step)
+
+
+def stand_in(step: Step) -> Process[Value]:
+    """The rest of external work, once the properties are evaluated."""
     yield from take_time(step)
     if step.outcome is Outcome.FAIL:
         raise step.forced_error(step.unknown_output())

@@ -1,0 +1,270 @@
+"""The local data of one run: the user's files to read, and private copies of their databases to change."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self, TypeVar
+
+from leafwise.expressions import EPOCH
+from leafwise.local import files, origins, state, tables
+from leafwise.local.database import Database
+from leafwise.local.journal import Copies, Journal, Write
+from leafwise.local.loading import Loader, SourceFile
+from leafwise.local.records import file_columns, file_rows, is_json
+from leafwise.local.rows import first_rows
+from leafwise.local.tables import Table
+from leafwise.model.limits import LimitExceededError
+from leafwise.model.place import Position
+from leafwise.model.problems import InputError
+from leafwise.model.scenario import Binding
+from leafwise.runtime.data import Answer, DataError, Dataset, Fault, Item, Load, Loaded, Occasion, Row, Statement
+from leafwise.runtime.record import LATEST
+from leafwise.runtime.sql_text import quoted
+
+T = TypeVar("T")
+
+_REMEMBERED_POSITIONS = 32
+_REMEMBERED_TABLES = 256
+
+
+class Scratch:
+    """Serves one run, on one thread at a time. `start` is a state folder, whose databases replace the bound ones."""
+
+    def __init__(self, bindings: Mapping[str, Binding], start: Path | None = None) -> None:
+        self._bindings = dict(bindings)
+        self._spellings = {name.casefold(): name for name in bindings}
+        self._start = start
+        self._beginning = Occasion(0, lambda: EPOCH, lambda: 0)
+        self._starts: dict[str, Database | DataError | InputError] = {}
+        self._journal = Journal(self._start_of)
+        self._folder: TemporaryDirectory[str] | None = None
+        self._source_files: dict[Path, SourceFile] = {}
+        self._tables_at = lru_cache(_REMEMBERED_POSITIONS)(self._read_tables)
+        self._tables: dict[tuple[str, str, int, int], Table] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._journal.close()
+        for start in self._starts.values():
+            if isinstance(start, Database):
+                start.close()
+        self._starts.clear()
+        if self._folder is not None:
+            self._folder.cleanup()
+
+    @property
+    def watched(self) -> list[Path]:
+        """The bound files and folders, whether they exist or not."""
+        return list(dict.fromkeys(Path(binding.path).absolute() for binding in self._bindings.values()))
+
+    @property
+    def has_databases(self) -> bool:
+        return bool(self._databases)
+
+    def save(self, folder: Path) -> None:
+        """Write every database as the run left it, all of them or none."""
+        databases = {}
+        for name, owner in self._databases.items():
+            with suppress(DataError):  # The run could not open it either.
+                databases[name] = self._journal.at(self.position_at(LATEST))[owner]
+        if databases:
+            state.save(folder, databases, self._bindings.values())
+
+    def position_at(self, cursor: int) -> int:
+        """How many writes hold at a cursor. At two cursors with one position, the tables are the same."""
+        return self._journal.position_at(cursor)
+
+    def tables_at(self, cursor: int, most_rows: int = 200) -> list[Table]:
+        """A database that cannot be opened has none; the activity that uses it tells why."""
+        return list(self._tables_at(self.position_at(cursor), most_rows))
+
+    # What follows is the runtime's LocalData.
+
+    def begin(self, occasion: Occasion) -> None:
+        self._beginning = occasion
+
+    def names(self) -> list[str]:
+        return list(self._bindings)
+
+    def is_bound(self, name: str) -> bool:
+        return name.casefold() in self._spellings
+
+    def is_database(self, name: str) -> bool:
+        return self._spellings[name.casefold()] in self._databases
+
+    def is_folder(self, name: str) -> bool:
+        return os.path.isdir(self._root(name))  # noqa: PTH112 - Path.is_dir can raise.
+
+    def where(self, dataset: Dataset) -> str:
+        return f"The table {dataset.table} of {dataset.name}" if self._is_table(dataset) else str(self._path(dataset))
+
+    def find(self, dataset: Dataset) -> Item | None:
+        if not self._is_table(dataset):
+            return files.describe(self._path(dataset), self._root(dataset.name))
+        with self._reading(dataset) as database:
+            name = tables.find_table(database, dataset.table, dataset.schema)
+        return None if name is None else Item(name, "Table")
+
+    def columns(self, dataset: Dataset) -> list[tuple[str, str]]:
+        if not self.is_database(dataset.name):
+            return file_columns(self._path(dataset), dataset)
+        with self._reading(dataset) as database:
+            name = tables.require_table(database, dataset.table, dataset.schema)
+            return [(column.name, column.type) for column in tables.columns_of(database, name)]
+
+    def checksum(self, dataset: Dataset) -> str:
+        return files.checksum(self._path(dataset))
+
+    def rows(self, dataset: Dataset, most: int, occasion: Occasion, wildcard: str = "*") -> list[Row]:
+        if self.is_database(dataset.name):
+            with self._reading(dataset) as database:
+                name = tables.require_table(database, dataset.table, dataset.schema)
+            query = Statement(f"select * from {quoted(name)} limit ?", [most])
+            return self.execute(dataset.name, [query], most, occasion).rows
+        path, item = self._path(dataset), self.find(dataset)
+        if item is None or item.type == "File":
+            return first_rows(file_rows(files.require_file(path), dataset), most)
+        names = [each.name for each in item.children if each.type == "File" and fnmatchcase(each.name, wildcard)]
+        return first_rows(chain.from_iterable(file_rows(path / name, dataset) for name in names), most)
+
+    def execute(self, database: str, statements: Sequence[Statement], most: int, occasion: Occasion) -> Answer:
+        owner = self._owner(database)
+
+        def apply(copies: Copies) -> Answer:
+            with copies[owner].session(occasion):
+                return copies[owner].execute(statements, most)
+
+        return self._journalled(owner, apply, occasion, is_load=False)
+
+    def load(self, load: Load, occasion: Occasion) -> Loaded:
+        owner = self._owner(load.database)
+        source = self._owner(load.source.name) if self.is_database(load.source.name) else self._source_file(load.source)
+
+        def apply(copies: Copies) -> Loaded:
+            return Loader(load, copies[owner], occasion).run(copies[source] if isinstance(source, str) else source)
+
+        if isinstance(source, str):
+            self._start_of(source)
+        return self._journalled(owner, apply, occasion, is_load=True)
+
+    def _journalled(self, owner: str, apply: Callable[[Copies], T], occasion: Occasion, *, is_load: bool) -> T:
+        journal = self._journal
+        database, is_repeatable = journal.live[owner], False
+        try:
+            result = apply(journal.live)
+            is_repeatable = True
+        except DataError:
+            is_repeatable = True
+            raise
+        finally:
+            if not is_repeatable:
+                journal.abandon_live()
+            elif database.effects.tables:
+                journal.add(Write(occasion.cursor, apply, is_load), owner, database.effects)
+            if database.effects.is_volatile:
+                occasion.on_volatile()
+        return result
+
+    @cached_property
+    def _databases(self) -> dict[str, str]:
+        """For each name of a database, the first name of the same one. A script builds one for each of its names."""
+        owners: dict[str, str] = {}
+        first_names: dict[str, str] = {}
+        for name, binding in self._bindings.items():
+            if origins.is_script(path := Path(binding.path)):
+                owners[name] = name
+            elif origins.holds_database(path):
+                owners[name] = first_names.setdefault(os.path.realpath(path), name)
+        return owners
+
+    def _owner(self, name: str) -> str:
+        if not self.is_database(name):
+            message = f"'{name}' is bound to {self._root(name)}, which is no database; bind it to a .db or .sql file."
+            raise DataError(Fault.NO_DATABASE, message)
+        return self._databases[self._spellings[name.casefold()]]
+
+    def _start_of(self, name: str) -> Database:
+        """Read once, as the files may change while the run is still looked at."""
+        if name not in self._starts:
+            try:
+                self._starts[name] = self._read_start(name)
+            except (DataError, InputError) as error:
+                self._starts[name] = error
+        start = self._starts[name]
+        if not isinstance(start, Database):
+            raise start.with_traceback(None)
+        return start
+
+    def _read_start(self, name: str) -> Database:
+        binding = self._bindings[name]
+        if self._start is not None and (saved := state.saved_file(self._start, name)):
+            try:
+                return origins.copy_of_file(saved)
+            except DataError as error:
+                message, fix = error.message[0].lower() + error.message[1:], "remove it to start from the bound data"
+                raise InputError.at(Position(str(saved), 0, 0), "state", message, fix) from None
+        if origins.is_script(Path(binding.path)):
+            return origins.built_by_script(binding, self._beginning)
+        return origins.copy_of_file(Path(binding.path))
+
+    def _root(self, name: str) -> Path:
+        return Path(self._bindings[self._spellings[name.casefold()]].path)
+
+    def _path(self, dataset: Dataset) -> Path:
+        root = self._root(dataset.name)
+        return files.locate(root, dataset) if self.is_folder(dataset.name) else root
+
+    def _is_table(self, dataset: Dataset) -> bool:
+        return bool(dataset.table) and self.is_database(dataset.name)
+
+    @contextmanager
+    def _reading(self, dataset: Dataset) -> Iterator[Database]:
+        database = self._journal.live[self._owner(dataset.name)]
+        with database.session():
+            yield database
+
+    def _source_file(self, dataset: Dataset) -> SourceFile | DataError:
+        """A private copy, so that a replay reads what the run read."""
+        try:
+            path = files.require_file(self._path(dataset))
+            if is_json(path, dataset):
+                raise DataError(Fault.SETTINGS, f"A DataFlow reads a CSV file or a table, and {path} is JSON.")
+            if path not in self._source_files:
+                with files.reading(path):
+                    self._folder = self._folder or TemporaryDirectory(prefix="leafwise-", ignore_cleanup_errors=True)
+                    copy = shutil.copyfile(path, Path(self._folder.name, str(len(self._source_files))))
+                self._source_files[path] = SourceFile(copy, path)
+        except DataError as error:
+            return error
+        return self._source_files[path]
+
+    def _read_tables(self, position: int, most_rows: int) -> list[Table]:
+        copies, found = self._journal.at(position), []
+        for owner in dict.fromkeys(self._databases.values()):
+            with suppress(DataError, InputError, LimitExceededError):
+                for name in tables.table_names(copies[owner]):
+                    with suppress(DataError), copies[owner].session(self._beginning):
+                        found.append(self._table(copies[owner], owner, name, position, most_rows))
+        return found
+
+    def _table(self, database: Database, owner: str, name: str, position: int, most_rows: int) -> Table:
+        """Counting duplicates reads a whole table, so one that a write left alone is not read again."""
+        key = (owner, name, self._journal.version_of(owner, name, position), most_rows)
+        table = self._tables.pop(key) if key in self._tables else tables.read_table(database, owner, name, most_rows)
+        self._tables[key] = table
+        if len(self._tables) > _REMEMBERED_TABLES:
+            del self._tables[next(iter(self._tables))]
+        return table
