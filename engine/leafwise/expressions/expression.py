@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from leafwise.expressions.compiler import compile_tree
@@ -10,8 +11,11 @@ from leafwise.expressions.errors import ExpressionError
 from leafwise.expressions.parser import parse_tree
 from leafwise.expressions.parts import Part, trace
 from leafwise.expressions.references import Reference, references_in
+from leafwise.expressions.syntax import Call, calls_in, written_parts
+from leafwise.expressions.syntax import Node
 from leafwise.model.values import Value
 
+_CONNECTIVE = re.compile(r"(?:and|or)\s*\(", re.IGNORECASE)
 _CACHED_EXPRESSIONS = 8192
 _LONGEST_CACHED = 20_000
 _OUT_OF_STACK = "this expression and its values nest too deeply; move a part into a variable"
@@ -20,12 +24,13 @@ _OUT_OF_STACK = "this expression and its values nest too deeply; move a part int
 class Expression:
     """Parsed at once, but compiled only when first evaluated: a check reads thousands and runs none."""
 
-    __slots__ = ("_evaluator", "_references", "_tree", "text")
+    __slots__ = ("_evaluator", "_long_calls", "_references", "_tree", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._evaluator: Evaluator | None = None
         self._references: tuple[Reference, ...] | None = None
+        self._long_calls: list[Call] | None = None
         try:
             self._tree = parse_tree(text)
         except RecursionError:
@@ -45,11 +50,33 @@ class Expression:
             raise ExpressionError(_OUT_OF_STACK, text=self.text, span=self._tree.span) from None
 
     @property
+    def tree(self) -> Node:
+        return self._tree
+
+    @property
     def references(self) -> tuple[Reference, ...]:
         """Each read of run state, in the order of the text."""
         if self._references is None:
             self._references = tuple(references_in(self._tree))
         return self._references
+
+    @property
+    def editor_errors(self) -> tuple[ExpressionError, ...]:
+        """What Data Factory's editor refuses although its engine evaluates it, as it does after an ARM deployment."""
+        if self._long_calls is None:
+            calls = calls_in(self._tree) if _CONNECTIVE.search(self.text) else ()
+            self._long_calls = [c for c in calls if len(c.arguments) > 2 and c.function.name in ("and", "or")]
+        return tuple(map(self._too_long, self._long_calls))
+
+    def _too_long(self, call: Call) -> ExpressionError:
+        name, count = call.function.name, len(call.arguments)
+        message = f"{name}() takes 2 arguments, not {count}; nest the calls, as in {name}(a, {name}(b, c))"
+        return ExpressionError(message, text=self.text, span=call.span)
+
+    @property
+    def longest_part(self) -> int:
+        """The length of the longest expression in the text, less the plain text around any `@{...}`."""
+        return max((end - start for start, end in (part.span for part in written_parts(self._tree))), default=0)
 
     def parts(self, context: Context | None = None) -> list[Part]:
         """Evaluate once, and say what became of each call and accessor chain, outermost first."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from leafwise.expressions.context import Context, Evaluator
 from leafwise.expressions.errors import ExpressionError
@@ -40,22 +40,22 @@ def expressions_in(value: Value, pointer: Pointer = ()) -> Iterator[tuple[Pointe
         yield from expressions_in(item, (*pointer, key))
 
 
-def compile_value(value: Value) -> Evaluator:
+def compile_value(value: Value, compile_text: Callable[[str], Evaluator] | None = None) -> Evaluator:
     """A function that gives the value with its expressions evaluated. The rest is shared with `value`, not copied."""
-    return _compile(value) or _constant(value)
+    return _compile(value, compile_text or _compile_text) or _constant(value)
 
 
 def _constant(value: Value) -> Evaluator:
     return lambda context: value
 
 
-def _compile(value: Value) -> Evaluator | None:
+def _compile(value: Value, compile_text: Callable[[str], Evaluator]) -> Evaluator | None:
     """None for a value that stands for itself."""
     if isinstance(value, str):
-        return _compile_text(value) if is_expression(value) else None
+        return compile_text(value) if is_expression(value) else None
     if (wrapped := _wrapped_key(value)) is not None:
-        return compile_value(value[wrapped])
-    changing = [(key, evaluator) for key, item in _entries(value) if (evaluator := _compile(item))]
+        return compile_value(value[wrapped], compile_text)
+    changing = [(key, evaluator) for key, item in _entries(value) if (evaluator := _compile(item, compile_text))]
     if not changing:
         return None
 

@@ -80,7 +80,6 @@ class Engine:
         self.plans: dict[object, object] = {}
         """Whatever is worked out once for each activity or branch, by that activity or branch."""
         self._should_stop = should_stop
-        self._sound: set[Pipeline] = set()
 
     def for_trial(self) -> Engine:
         """An engine that starts from this moment with nothing forced, and whose doings leave no trace."""
@@ -104,10 +103,10 @@ class Engine:
     def run_frame(self, frame: PipelineRun) -> Process[None]:
         """Run a pipeline. If it has a caller, it shows inside that activity."""
         pipeline, caller = frame.pipeline, frame.caller
-        if pipeline not in self._sound:
+        if (structural_problems, pipeline) not in self.plans:
             if problems := structural_problems(pipeline):
                 raise InputError(*problems)
-            self._sound.add(pipeline)
+            self.plans[structural_problems, pipeline] = True
         if caller is not None:
             self._check_depth(frame, caller)
         if frame is not self.record.root:

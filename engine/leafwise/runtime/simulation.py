@@ -21,11 +21,17 @@ def simulate(
     find: FindPipeline,
     data: LocalData | None = None,
     should_stop: Callable[[], bool] | None = None,
+    plans: dict[object, object] | None = None,
 ) -> Record:
-    """A run that cannot go on leaves the reason in `halted`, so that what ran until then can still be looked at."""
+    """A run that cannot go on leaves the reason in `halted`, so that what ran until then can still be looked at.
+
+    Many runs of one pipeline may share a dict as `plans`, so that what depends only on its definition is done once.
+    """
     root = rules_of(pipeline.system).new_frame(pipeline, scenario.parameters, None)
     record = Record(root, scenario, parse_timestamp(scenario.now) if scenario.now else EPOCH)
     engine = Engine(record, find, data, should_stop)
+    if plans is not None:
+        engine.plans = plans
     if data is not None:
         data.begin(Occasion(0, lambda: record.epoch, partial(record.draw, "script")))
     # The record only grows, so collecting would walk it again and again and free nothing.

@@ -79,12 +79,15 @@ class RunState(Context):
         if location is None:
             fix = suggest(name, (activity.name for activity in pipeline.walk()), "check the name")
             raise ExpressionError(f"there is no activity '{name}' in this pipeline; {fix}")
-        run = find_run(self.scope, location, self.cursor)
+        run = self.run_of(location)
         if run is not None and run.ended > self.cursor and not self.is_retrying(run):
             raise ExpressionError(f"'{name}' is still running; depend on it before reading it")
         if run is None or run.status in (SKIPPED, INACTIVE):
             return _NoResult(self, name, run)
         return _Result(self, run)
+
+    def run_of(self, location: Location) -> ActivityRun | None:
+        return find_run(self.scope, location, self.cursor)
 
     def item(self) -> Value:
         if self.tested_item is not UNSET:
