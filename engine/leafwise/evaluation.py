@@ -11,6 +11,8 @@ from leafwise.model.values import to_json
 
 def evaluate(text: str) -> Any:
     """The JSON value of an expression such as `@add(1, 2)`. Raises ExpressionError."""
+    if errors := expressions.parse(text).editor_errors:
+        raise errors[0]
     try:
         value = expressions.evaluate(text)
     except LimitExceededError as error:

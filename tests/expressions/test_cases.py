@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from leafwise.expressions import FUNCTIONS, ExpressionError, evaluate
+from leafwise import evaluate
+from leafwise.expressions import FUNCTIONS, ExpressionError
 
 ROOT = Path(__file__).parents[2]
 CASES = json.loads((ROOT / "tests/cases/expressions.json").read_bytes())
 DISPUTED = json.loads((ROOT / "tests/cases/expressions-disputed.json").read_bytes())
 
 # The preferred answer holds, or the engine's where none is, except in these. docs/expressions.md gives the reasons.
-DEPARTURES = ("@equals(1, 1, 1)", "@int(", "'fr-FR'", "@and(true, true, false)", "@or(false, false, true)")
+DEPARTURES = ("@equals(1, 1, 1)", "@int(", "'fr-FR'")
 
 
 def outcome(text):

@@ -11,8 +11,7 @@ from leafwise.expressions.errors import ExpressionError
 from leafwise.expressions.parser import parse_tree
 from leafwise.expressions.parts import Part, trace
 from leafwise.expressions.references import Reference, references_in
-from leafwise.expressions.syntax import Call, calls_in, written_parts
-from leafwise.expressions.syntax import Node
+from leafwise.expressions.syntax import Call, Node, calls_in, written_parts
 from leafwise.model.values import Value
 
 _CONNECTIVE = re.compile(r"(?:and|or)\s*\(", re.IGNORECASE)

@@ -14,6 +14,7 @@ from leafwise.expressions.characters import utf8
 from leafwise.expressions.errors import ExpressionError, refusal
 from leafwise.expressions.rendering import joined, json_text
 from leafwise.expressions.sizes import check_size, measure
+from leafwise.expressions.xpath_work import estimate_work
 from leafwise.model import limits
 from leafwise.model.values import Value
 
@@ -143,7 +144,7 @@ def _checked_name(name: str) -> str:
 
 def select(text: str, path: str) -> Value:
     """The result of an XPath 1.0 expression."""
-    found = _evaluate(read_xml(text), "/*" if path.strip() in ("/", ".") else path)
+    found = _evaluate(text, "/*" if path.strip() in ("/", ".") else path)
     if isinstance(found, float) and not isfinite(found):
         raise refusal("the XPath {} gives NaN or an infinite number", path)
     if not isinstance(found, list):
@@ -157,8 +158,8 @@ def select(text: str, path: str) -> Value:
     return nodes
 
 
-def _evaluate(root: Element, path: str) -> Any:
-    results = []
+def _evaluate(text: str, path: str) -> Any:
+    root, results = read_xml(text), []
 
     def keep(_: object, result: Any) -> bool:
         results.append(result)
@@ -166,6 +167,9 @@ def _evaluate(root: Element, path: str) -> Any:
 
     try:
         etree.XPath(path, regexp=False)  # Alone first, so that the brackets below cannot complete a broken path.
+        if estimate_work(root, len(text), path) > limits.XPATH_STEPS:
+            hint = "use fewer // and sideways axes, above all inside [ ], or select a smaller part first"
+            raise refusal("the XPath {} could take too long on XML of this size", path, hint=hint)
         # lxml starts a relative path at the root element and .NET at the document, as a predicate on / does.
         etree.XPath(f"(/)[leafwise-keep({path})]", extensions={(None, "leafwise-keep"): keep}, regexp=False)(root)
     except (etree.XPathError, ValueError, TypeError) as error:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leafwise.expressions.compiler import compile_tree
 from leafwise.expressions.context import Context, Evaluator
 from leafwise.expressions.errors import ExpressionError
-from leafwise.expressions.syntax import Chain, Interpolation, Literal, Node
+from leafwise.expressions.syntax import Chain, Literal, Node, written_parts
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.values import Value
 
@@ -44,10 +44,9 @@ def trace(text: str, tree: Node, context: Context) -> list[Part]:
 
     with suppress(ExpressionError):
         compile_tree(tree, watch)(context)
-    tops = tree.arguments if isinstance(tree, Interpolation) else [tree]
     return [
         Part(depth, text[slice(*node.span)], *outcomes.get(node, (None, None)), node in outcomes)
-        for depth, node in _outline(tops, 0)
+        for depth, node in _outline(written_parts(tree), 0)
     ]
 
 

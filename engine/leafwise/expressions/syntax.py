@@ -55,3 +55,20 @@ class Chain:
 
 
 Node: TypeAlias = Literal | Call | Chain
+
+
+def calls_in(tree: Node) -> list[Call]:
+    """Outermost first."""
+    nodes = [tree]
+    for node in nodes:
+        if isinstance(node, Chain):
+            nodes += (node.call, *(step.key for step in node.steps))
+        elif isinstance(node, Call):
+            nodes += node.arguments
+    return [node for node in nodes if isinstance(node, Call)]
+
+
+def written_parts(tree: Node) -> list[Node]:
+    """The one expression, or each that stands in a text."""
+    parts = tree.arguments if isinstance(tree, Interpolation) else [tree]
+    return [part for part in parts if not isinstance(part, Literal)]
