@@ -49,8 +49,8 @@ class Facts:
         if function in ("and", "or") and arguments:
             answers, decisive = [self.truth(argument) for argument in arguments], function == "or"
             return decisive if decisive in answers else None if None in answers else not decisive
-        if comparison := _comparison(question):
-            subject, value = comparison
+        if sides := comparison(question):
+            subject, value = sides
             if isinstance(value, bool) and (inner := self.truth(subject)) is not None:
                 return inner == value
             if self.value_of(subject) is not UNSET or not self.could_be(subject, value):
@@ -69,8 +69,8 @@ class Facts:
             if answer == (function == "and") or (len(undecided) == 1 and self.truth(question) is None):
                 for argument in undecided:
                     self.suppose(argument, answer)
-        elif comparison := _comparison(question):
-            subject, value = comparison
+        elif sides := comparison(question):
+            subject, value = sides
             if isinstance(value, bool):
                 self.suppose(subject, answer == value)
             else:
@@ -78,7 +78,7 @@ class Facts:
         self.settle(question, answer)
 
 
-def _comparison(question: Unknown) -> tuple[Unknown, Value] | None:
+def comparison(question: Unknown) -> tuple[Unknown, Value] | None:
     """The two sides of `equals(unknown, known)`, written either way round."""
     if question.function == "equals" and len(question.arguments) == 2:
         for subject, value in (question.arguments, question.arguments[::-1]):
