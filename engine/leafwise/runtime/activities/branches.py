@@ -26,14 +26,14 @@ _AS_BEFORE = ", in line with an earlier answer"
 
 def if_condition(step: Step) -> Process[Value]:
     step.evaluate_all("expression")
-    answer = condition(step) if step.override.choose is UNSET else _chosen_answer(step)
+    answer = condition(step) if step.override.choose is UNSET else chosen_answer(step)
     if isinstance(answer, Unknown):
         answer = _assume_answer(step, answer)
     yield from _run_branch(step, step.run.activity.branches[0 if answer else 1])
     return {}
 
 
-def _chosen_answer(step: Step) -> bool:
+def chosen_answer(step: Step) -> bool:
     written = step.override.choose
     answer = {"then": True, "else": False}.get(str(written).casefold(), convert(written, "Boolean"))
     if not isinstance(answer, bool):
@@ -75,7 +75,7 @@ def _keeps_loop_going(step: Step, question: Unknown) -> bool:
 def switch(step: Step) -> Process[Value]:
     step.evaluate_all("on")
     if step.override.choose is not UNSET:
-        branch = _chosen_case(step)
+        branch = chosen_case(step)
     elif isinstance(value := step.value("on"), Unknown):
         branch = _assume_case(step, value)
     elif isinstance(value, list | dict):
@@ -95,7 +95,7 @@ def _case_for(step: Step, text: str) -> Branch:
     return next((branch for branch in branches if branch.selector == text), branches[-1])
 
 
-def _chosen_case(step: Step) -> Branch:
+def chosen_case(step: Step) -> Branch:
     written, cases = step.override.choose, step.run.activity.branches[:-1]
     text = str(convert(written, "String"))
     branch = _case_for(step, text)

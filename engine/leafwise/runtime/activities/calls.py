@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leafwise.model.pipeline import Pipeline
+from leafwise.model.pipeline import Activity, Pipeline
 from leafwise.model.scenario import Outcome, Override
 from leafwise.model.values import Unknown, Value
 from leafwise.runtime.activities.assignments import RETURN_VALUE
@@ -17,7 +17,7 @@ from leafwise.runtime.step import ActivityError, Step, check_size
 def call_pipeline(step: Step) -> Process[Value]:
     step.evaluate_all()
     engine, run = step.engine, step.run
-    child, waits = _callee(step), _waits(step)
+    child, waits = callee(step), waits_for_callee(step)
     if child is None:
         if waits:
             yield from take_time(step)
@@ -43,7 +43,7 @@ def call_pipeline(step: Step) -> Process[Value]:
     return output
 
 
-def _callee(step: Step) -> Pipeline | None:
+def callee(step: Step) -> Pipeline | None:
     activity, inputs = step.run.activity, step.run.inputs or {}
     name = activity.calls or inputs.get("pipelineId") or inputs.get("pipelineName") or inputs.get("pipeline")
     name = name.get("referenceName") if isinstance(name, dict) else name
@@ -55,7 +55,7 @@ def _callee(step: Step) -> Pipeline | None:
     return child
 
 
-def _waits(step: Step) -> bool:
+def waits_for_callee(step: Step) -> bool:
     waits = step.typed("waitOnCompletion", "Boolean", None)
     if isinstance(waits, Unknown):
         step.guess("Its waitOnCompletion is unknown, so it was assumed to wait.")
@@ -66,9 +66,14 @@ def _waits(step: Step) -> bool:
 
 
 def _output(step: Step, frame: PipelineRun, *, has_ended: bool) -> Value:
-    output: dict[str, Value] = {"pipelineName": frame.pipeline.name, "pipelineRunId": run_id(step.record, frame)}
-    if has_ended and frame.output is not None:
-        output[RETURN_VALUE] = frame.output
-    if step.run.activity.type == "InvokePipeline":
+    returned = frame.output if has_ended else None
+    return call_output(step.run.activity, frame.pipeline.name, run_id(step.record, frame), returned)
+
+
+def call_output(call: Activity, child_name: str, child_run_id: str, returned: Value) -> Value:
+    output: dict[str, Value] = {"pipelineName": child_name, "pipelineRunId": child_run_id}
+    if returned is not None:
+        output[RETURN_VALUE] = returned
+    if call.type == "InvokePipeline":
         output["properties"] = {"returnValue": output[RETURN_VALUE]} if RETURN_VALUE in output else {}
     return output

@@ -27,7 +27,7 @@ MOST_ITEMS = 100_000
 
 def for_each(step: Step) -> Process[Value]:
     step.evaluate_all("items")
-    items, body = _items_to_visit(step), step.run.activity.branches[0]
+    items, body = items_to_visit(step), step.run.activity.branches[0]
     is_sequential = _known(step, "isSequential", "Boolean", step.in_sequence)
     wanted = 1 if is_sequential else _known(step, "batchCount", "Integer", DEFAULT_QUEUES)
     queues = max(1, min(wanted, MOST_QUEUES))
@@ -57,9 +57,9 @@ def _known(step: Step, key: str, wanted: str, default: Value) -> Value:
     return value
 
 
-def _items_to_visit(step: Step) -> list[Value]:
-    engine, chosen = step.engine, _chosen_passes(step, least=0)
-    items = _array(step)
+def items_to_visit(step: Step) -> list[Value]:
+    engine, chosen = step.engine, chosen_passes(step, least=0)
+    items = array_of(step)
     if isinstance(items, list):
         if len(items) > MOST_ITEMS:
             raise step.invalid(f"'items' has {len(items):,} entries, and the service allows {MOST_ITEMS:,}.")
@@ -82,7 +82,7 @@ def _passes(count: int) -> str:
     return "one pass was" if count == 1 else f"{count or 'no'} passes were"
 
 
-def _array(step: Step) -> list[Value] | Unknown:
+def array_of(step: Step) -> list[Value] | Unknown:
     items = step.value("items")
     if not isinstance(items, list | Unknown):
         message = "The function 'length' expects its parameter to be an array or a string."
@@ -90,7 +90,7 @@ def _array(step: Step) -> list[Value] | Unknown:
     return items
 
 
-def _chosen_passes(step: Step, least: int) -> int | None:
+def chosen_passes(step: Step, least: int) -> int | None:
     if step.override.choose is UNSET:
         return None
     count = convert(step.override.choose, "Integer")
@@ -103,7 +103,7 @@ def _chosen_passes(step: Step, least: int) -> int | None:
 def until(step: Step) -> Process[Value]:
     step.evaluate_all("expression")
     engine, run, limit = step.engine, step.run, time_limit(step) or 0
-    chosen, deadline = _chosen_passes(step, least=1), step.time + limit
+    chosen, deadline = chosen_passes(step, least=1), step.time + limit
     watch = RepeatWatch(engine, run, partial(_is_exposed, step))
     number, has_failed, is_done = 0, False, False
     while True:
@@ -128,7 +128,7 @@ def until(step: Step) -> Process[Value]:
 
 
 def while_loop(step: Step) -> Process[Value]:
-    run, chosen = step.run, _chosen_passes(step, least=0)
+    run, chosen = step.run, chosen_passes(step, least=0)
     watch = RepeatWatch(step.engine, run, partial(_is_exposed, step))
     number, scope = 0, None
     while True:
@@ -193,7 +193,7 @@ def _variables_read(activity: Activity) -> Iterator[str]:
 
 def filter_items(step: Step) -> Value:
     step.evaluate_all("items", "condition")
-    items, keeps = _array(step), step.override.choose
+    items, keeps = array_of(step), step.override.choose
     if keeps is not UNSET and not isinstance(keeps := convert(keeps, "Boolean"), bool):
         raise bad_choice(step, "write true to keep every item, or false to keep none")
     doubt: Unknown | None = None
