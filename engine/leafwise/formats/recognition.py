@@ -38,7 +38,7 @@ def _is_conductor(value: Value, path: Path) -> bool:
         return any(isinstance(item, dict) and _is_conductor(item, path) for item in value)
     tasks = entry(value, "tasks")
     if not isinstance(tasks, list):
-        return False
+        return entry(value, "taskReferenceName") is not None
     return not tasks or any(isinstance(t, dict) and nearest("taskReferenceName", t, cutoff=0.8) for t in tasks)
 
 

@@ -49,6 +49,8 @@ class Surroundings:
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
+        self.registries: dict[Path, Value] = {}
+        """Conductor's task definitions, by the folder of the workflows that they serve."""
         self.value_of = cache(self._value_of)
         self.documents_under = cache(lambda folder: list(documents_in(folder, deep=True)))
         self._factory_beside = cache(self._read_factory)

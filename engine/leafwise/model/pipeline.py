@@ -149,6 +149,8 @@ class Pipeline:
     folder: str = ""
     flaws: tuple[Problem, ...] = ()
     """What the loader found wrong that still leaves a pipeline to run."""
+    define: Callable[[Value, Activity], Pipeline] | None = None
+    """Reads a definition that one of its activities makes up during a run. Raises InputError if it is not one."""
 
     @property
     def activities(self) -> tuple[Activity, ...]:

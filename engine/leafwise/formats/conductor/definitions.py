@@ -1,0 +1,50 @@
+"""Registered task definitions, from the files beside a workflow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from leafwise.formats.conductor.shapes import DEFINITION
+from leafwise.formats.documents import parse, read_text
+from leafwise.formats.reader import Fields, Reader
+from leafwise.formats.surroundings import documents_in, parent_of
+from leafwise.model.problems import InputError, Problem
+from leafwise.model.values import Value
+
+_FOLDERS = ("tasks", "taskdefs", "task_definitions", "task-definitions")
+_LARGEST_FILE = 4 * 2**20
+_TELLTALE = re.compile(r"retry(Count|Logic|DelaySeconds)|[tT]imeoutSeconds|inputTemplate")
+
+
+class Registry(NamedTuple):
+    definitions: dict[str, dict[str, Value]]
+    files: tuple[str, ...]
+
+
+def read_registry(folder: Path, problems: list[Problem]) -> Registry:
+    """The nearest definition of a name wins. What is wrong with one is added to `problems`."""
+    reader, found = Reader(lenient=True), {}
+    for where in (folder, *(base / name for base in (folder, parent_of(folder)) for name in _FOLDERS)):
+        for path in documents_in(where):
+            # A file that cannot be read may be anything, so it is not ours to report.
+            with suppress(InputError, OSError):
+                found |= {each["name"]: each for each in _definitions_in(path, reader) if each["name"] not in found}
+    problems += reader.problems
+    files = tuple(dict.fromkeys(fields.place.file for fields in found.values()))
+    return Registry({name: dict(fields) for name, fields in found.items()}, files)
+
+
+def _definitions_in(path: Path, reader: Reader) -> Iterator[Fields]:
+    text = read_text(path) if path.is_file() and path.stat().st_size <= _LARGEST_FILE else ""
+    if "taskReferenceName" in text or not _TELLTALE.search(text):
+        return
+    value, place = parse(str(path), text)
+    items = [(item, place.child(i)) for i, item in enumerate(value)] if isinstance(value, list) else [(value, place)]
+    for item, where in items:
+        is_named = isinstance(item, dict) and isinstance(item.get("name"), str) and "tasks" not in item
+        if is_named and any(_TELLTALE.search(key) for key in item):
+            yield reader.fields(item, where, DEFINITION)
