@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from leafwise.formats.catalog import Catalog
+from leafwise.model.collector import collector_paused
 from leafwise.model.overlay import fit_parameters
 from leafwise.model.paths import FAILURE_WORKFLOW, resolve, suggest_path
 from leafwise.model.pipeline import Pipeline, called_by
@@ -38,10 +39,10 @@ class Workspace:
         self.pipelines: Mapping[str, Pipeline] = _Pipelines(self)
         """By name: those of a folder, or those of a file and whatever they call."""
 
-    def run(self, name: str | None = None, scenario: ScenarioLike = None, *, state: PathLike | None = None) -> Run:
+    def run(self, name: str | Pipeline | None = None, scenario: ScenarioLike = None, *, state: PathLike | None = None) -> Run:
         """Run a pipeline to its end. With `state`, local data is kept in that folder from one run to the next."""
         scenario = as_scenario(scenario)
-        pipeline = self.pick(name, scenario)
+        pipeline = name if isinstance(name, Pipeline) else self.pick(name, scenario)
         scenario = self.prepare(pipeline, scenario)
         bindings = self.bindings(pipeline, scenario)
         if not bindings:
@@ -54,11 +55,14 @@ class Workspace:
                 data.save(Path(state))
         return run
 
-    def check(self) -> list[Problem]:
-        """Every problem that can be found without running, in the order of the files."""
+    def check(self, name: str | None = None) -> list[Problem]:
+        """Every problem that can be found without running; with a name, only in that pipeline and what it calls."""
         from leafwise.analysis.check import check
 
-        return check(self.catalog, self.all_pipelines)
+        with collector_paused():
+            if name is not None:
+                return check(self.catalog, self.with_callees(self.pick(name)))
+            return check(self.catalog, self.all_pipelines, with_unreadable=True)
 
     def explore(self, name: str | None = None, scenario: ScenarioLike = None) -> Exploration:
         """Search every combination of failures."""

@@ -160,6 +160,11 @@ class _Builder:
         return InputError.at(_position(self.source, mark), "syntax", message, fix)
 
 
+def is_plain_text(text: str) -> bool:
+    """Whether text can go without quotes and still be read as text."""
+    return isinstance(_scalar(text), str) and text.isprintable()
+
+
 def _scalar(text: str) -> Value:
     if len(text) <= 5 and text.lower() in _WORDS:
         return _WORDS[text.lower()]

@@ -81,7 +81,7 @@ def _wait_to_retry(step: Step, start: float, failure: Failure) -> Process[bool]:
         if policy.longest_interval is not None:
             interval = min(interval * 2 ** min(len(run.retries), 64), policy.longest_interval)
         if policy.retry_if is None:
-            step.engine.retry(run, start, end, failure)
+            step.engine.retry(run, start, end, failure, interval)
         yield interval
         return policy.retry_if is None or _meets_retry_condition(step, start, end, failure)
     except ActivityError as error:
@@ -101,5 +101,5 @@ def _meets_retry_condition(step: Step, start: float, end: float, failure: Failur
         return False
     if isinstance(holds, Unknown):
         step.guess("Its retry condition is unknown, so it was assumed to hold.")
-    step.engine.retry(run, start, end, failure)
+    step.engine.retry(run, start, end, failure, step.time - end)
     return True

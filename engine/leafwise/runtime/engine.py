@@ -147,8 +147,9 @@ class Engine:
         self.record.events.append((EventKind.SKIP, run.start, run, blockers))
         return run
 
-    def retry(self, run: ActivityRun, start: float, end: float, error: Failure) -> None:
-        attempt = Attempt(start, end, error, self.next_cursor)
+    def retry(self, run: ActivityRun, start: float, end: float, error: Failure, wait: float = 0) -> None:
+        """Record a failed attempt, to be followed by another `wait` seconds after its end."""
+        attempt = Attempt(start, end, error, self.next_cursor, end + wait)
         run.retries += (attempt,)
         self.record.events.append((EventKind.RETRY, self.scheduler.now, run, attempt))
         self.spend(run.activity)

@@ -82,6 +82,8 @@ class Attempt(NamedTuple):
     end: float
     error: Failure
     since: int
+    resumes: float
+    """When the next attempt starts."""
 
 
 class Assumption(NamedTuple):
