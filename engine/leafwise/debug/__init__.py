@@ -1,0 +1,1 @@
+"""The whole debugger, without a screen. `debugger.Debugger` is the way in."""

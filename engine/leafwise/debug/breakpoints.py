@@ -1,0 +1,155 @@
+"""Where a run stops of its own accord."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from leafwise.debug.console import as_expression, evaluate_at
+from leafwise.debug.launch import Opened
+from leafwise.debug.rows import Address
+from leafwise.debug.stepping import Stops
+from leafwise.expressions import ExpressionError, parse
+from leafwise.model.paths import match, resolve, suggest_path
+from leafwise.model.pipeline import System
+from leafwise.model.place import given_as
+from leafwise.model.problems import InputError
+from leafwise.model.spelling import suggest
+from leafwise.model.values import Unknown, type_name
+from leafwise.runtime.record import ActivityRun
+
+
+class Trigger(StrEnum):
+    ACTIVITY = "activity"
+    FAILURE = "failure"
+    ASSUMPTION = "assumption"
+    VARIABLE = "variable"
+
+
+class Breakpoint(NamedTuple):
+    trigger: Trigger
+    subject: str = ""
+    """An activity's path, or a variable's name."""
+    condition: str = ""
+    enabled: bool = True
+
+    def __str__(self) -> str:
+        what = {
+            Trigger.ACTIVITY: f"before {self.subject}",
+            Trigger.FAILURE: "on any failure",
+            Trigger.ASSUMPTION: "on any assumption",
+            Trigger.VARIABLE: f"when {self.subject} changes",
+        }[self.trigger]
+        return f"{what}, if {self.condition}" if self.condition else what
+
+    def is_on(self, address: Address) -> bool:
+        if self.trigger is not Trigger.ACTIVITY:
+            return False
+        is_unnumbered = any(segment.is_loop and segment.number is None for segment in address.segments)
+        return match(self.subject, address.segments, address.name, any_pass=is_unnumbered) is not None
+
+
+class Hit(NamedTuple):
+    cursor: int
+    run: ActivityRun
+    text: str
+
+
+class BreakpointFinder:
+    """Finds hits in one run. Conditions are tested only as far as a step goes."""
+
+    def __init__(self, stops: Stops) -> None:
+        self._stops = stops
+        self._candidates: dict[tuple[Trigger, str], Sequence[tuple[int, ActivityRun]]] = {}
+
+    def first_hit(self, breakpoints: Iterable[Breakpoint], start: int, goal: int) -> Hit | None:
+        """On the way from `start` to `goal`, in either direction. One at `start` itself is behind us."""
+        found = None
+        for breakpoint in breakpoints:
+            if breakpoint.enabled and (hit := next(self._hits(breakpoint, start, goal), None)):
+                found, goal = hit, hit.cursor
+        return found
+
+    def _hits(self, breakpoint: Breakpoint, start: int, goal: int) -> Iterator[Hit]:
+        key = (breakpoint.trigger, breakpoint.subject)
+        if key not in self._candidates:
+            self._candidates[key] = sorted(self._find_candidates(*key), key=_cursor)
+        candidates = self._candidates[key]
+        if goal >= start:
+            way = range(bisect_right(candidates, start, key=_cursor), bisect_right(candidates, goal, key=_cursor))
+        else:
+            way = range(bisect_left(candidates, goal, key=_cursor), bisect_left(candidates, start, key=_cursor))[::-1]
+        for index in way:
+            cursor, run = candidates[index]
+            if breakpoint.trigger is Trigger.ACTIVITY and not _could_be(breakpoint, run):
+                continue
+            if (remark := self._test(breakpoint, cursor, run)) is not None:
+                yield Hit(cursor, run, f"Breakpoint {breakpoint}{remark}")
+
+    def _find_candidates(self, trigger: Trigger, subject: str) -> Iterator[tuple[int, ActivityRun]]:
+        record, folded = self._stops.record, subject.casefold().strip()
+        if trigger is Trigger.ACTIVITY:
+            namesakes = (runs for name, runs in self._stops.by_name.items() if folded.endswith(name.casefold().strip()))
+            yield from ((run.began - 1, run) for runs in namesakes for run in runs)
+        elif trigger is Trigger.FAILURE:
+            yield from ((run.ended, run) for run in record.failures if run.error and not run.error.cause)
+        elif trigger is Trigger.ASSUMPTION:
+            yield from ((assumption.since, assumption.run) for assumption in record.assumptions)
+        else:
+            for frame in record.frames:
+                changes = frame.variables.changes(frame.variables.spelling(subject) or subject)
+                yield from ((cursor, record.events[cursor - 1][2]) for cursor in changes if cursor <= self._stops.end)
+
+    def _test(self, breakpoint: Breakpoint, cursor: int, run: ActivityRun) -> str | None:
+        """None if the condition is false. One that cannot be decided stops the run too, and says why."""
+        if not breakpoint.condition:
+            return ""
+        try:
+            value = evaluate_at(self._stops.record, run.scope, cursor, breakpoint.condition)
+        except ExpressionError as error:
+            return f": {error.message}"
+        if isinstance(value, bool):
+            return "" if value else None
+        return ": the condition is " + ("unknown" if isinstance(value, Unknown) else f"{type_name(value)}, not Boolean")
+
+
+def _could_be(breakpoint: Breakpoint, run: ActivityRun) -> bool:
+    number, owner = run.scope.number, run.scope.owner
+    if (
+        number is not None
+        and owner
+        and f"{owner.name}[" in breakpoint.subject
+        and str(number) not in breakpoint.subject
+    ):
+        return False  # Spares a full match for nearly every pass of a long loop.
+    return breakpoint.is_on(Address.of(run))
+
+
+def _cursor(candidate: tuple[int, ActivityRun]) -> int:
+    return candidate[0]
+
+
+def checked(breakpoint: Breakpoint, opened: Opened, given: str = "breakpoint") -> Breakpoint:
+    """Raises InputError for one that could never stop a run. `given` says where it was written."""
+    pipeline, subject, where = opened.pipeline, breakpoint.subject, given_as(given).position
+    is_tasks = pipeline.system is System.TASKS
+    can_generate = any("DYNAMIC" in activity.type for each in opened.pipelines for activity in each.walk())
+    if breakpoint.trigger is Trigger.ACTIVITY and not (can_generate or resolve(subject, pipeline, opened.find)):
+        fix = suggest_path(subject, pipeline, opened.find)
+        raise InputError.at(where, "unknown-path", f"no activity has the path '{subject}'", fix)
+    variables = [name for each in opened.pipelines for name in each.variables]
+    if (
+        breakpoint.trigger is Trigger.VARIABLE
+        and not is_tasks
+        and subject.casefold() not in map(str.casefold, variables)
+    ):
+        fix = suggest(subject, variables, "name a declared variable")
+        raise InputError.at(where, "unknown-variable", f"there is no variable '{subject}'", fix)
+    if breakpoint.condition and not is_tasks:
+        try:
+            parse(as_expression(breakpoint.condition))
+        except ExpressionError as error:
+            raise InputError.at(where, "expression-syntax", str(error), "") from None
+    return breakpoint

@@ -1,0 +1,108 @@
+"""What the user has forced, by flags or in the debugger, on top of the scenario file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from leafwise.debug.launch import Opened
+from leafwise.debug.rows import Address
+from leafwise.model.overlay import fit_parameters, with_override, with_parameter
+from leafwise.model.paths import PatternTable, match
+from leafwise.model.place import Place, given_as
+from leafwise.model.problems import InputError
+from leafwise.model.scenario import NO_OVERRIDE, Outcome, Override, Scenario
+
+_IN_DEBUGGER = given_as("what-if")
+
+
+class Change(NamedTuple):
+    override: Override
+    replaces: bool = False
+    """It takes the place of the scenario's entry, rather than adding to it."""
+    place: Place = _IN_DEBUGGER
+
+
+class Changes(NamedTuple):
+    """Never changed in place, so that undo is a stack of these."""
+
+    entries: Mapping[str, Change] = {}
+    parameters: Mapping[str, str] = {}
+    """As typed."""
+
+    @staticmethod
+    def from_flags(fail: Iterable[str], skip: Iterable[str], parameters: Iterable[str]) -> Changes:
+        entries = {path: Change(Override(Outcome.FAIL), place=given_as("--fail")) for path in fail}
+        for path in skip:
+            if path in entries and entries[path].override.outcome is Outcome.FAIL:
+                message = f"'{path}' is forced both to fail and to be skipped"
+                raise InputError.at(given_as("--skip").position, "bad-flag", message, "drop one of the flags")
+            entries[path] = Change(Override(Outcome.SKIP), place=given_as("--skip"))
+        typed = {}
+        for assignment in parameters:
+            name, equals, typed[name.strip()] = assignment.partition("=")
+            if not (equals and name.strip()):
+                raise InputError.at(
+                    given_as("--param").position, "bad-flag", "this is no assignment", "write NAME=VALUE"
+                )
+        return Changes(entries, typed)
+
+    def applied(self, opened: Opened) -> Scenario:
+        scenario, pipeline = opened.scenario, opened.pipeline
+        for name, typed in self.parameters.items():
+            scenario = with_parameter(scenario, name, typed, pipeline, given_as("--param"))
+        for pattern, change in self.entries.items():
+            scenario = with_override(scenario, pattern, change.override, pipeline, opened.find, change.place)
+            if change.replaces:
+                scenario = replace(scenario, activities={**scenario.activities, pattern: change.override})
+        return fit_parameters(scenario, pipeline)
+
+    def setting(self, pattern: str, override: Override) -> Changes:
+        """With an entry as the dialog gives it, whole."""
+        return self._with(pattern, Change(override, replaces=True))
+
+    def adding(self, pattern: str, override: Override) -> Changes:
+        before = self.entries.get(pattern, Change(NO_OVERRIDE))
+        return self._with(pattern, before._replace(override=override.over(before.override)))
+
+    def forcing_throughout(self, pattern: str, outcome: Outcome, addresses: Mapping[str, Address]) -> Changes:
+        """`addresses` has those of the existing entries, whose outcomes in single passes give way."""
+        changes = self
+        for other, address in addresses.items():
+            if match(pattern, address.segments, address.name):
+                changes = changes._lifting(other)
+        return changes.adding(pattern, Override(outcome))
+
+    def without_outcome(self, address: Address, pattern: str, opened: Opened, simulated: Override | None) -> Changes:
+        """With whatever forces an outcome on an activity lifted: our own entry, the scenario's, or its `simulate`."""
+        system = opened.pipeline.system
+        ours = PatternTable(self.entries, system).matching(address.segments, address.name)
+        if forcing := [each for each in ours if self.entries[each].override.outcome]:
+            return self._lifting(forcing[-1])
+        entries = self.applied(opened).activities
+        theirs = PatternTable(entries, system).matching(address.segments, address.name)
+        if theirs and entries[theirs[-1]].outcome:
+            return self.setting(theirs[-1], _unforced(entries[theirs[-1]]))
+        return self.adding(pattern, Override(Outcome.SUCCEED)) if simulated and simulated.outcome else self
+
+    def without_outcomes(self) -> Changes:
+        changes = self
+        for pattern in self.entries:
+            changes = changes._lifting(pattern)
+        return changes
+
+    def _lifting(self, pattern: str) -> Changes:
+        change = self.entries[pattern]
+        rest = _unforced(change.override)
+        if rest == NO_OVERRIDE and not change.replaces:
+            return self._replace(entries={key: each for key, each in self.entries.items() if key != pattern})
+        return self._with(pattern, change._replace(override=rest))
+
+    def _with(self, pattern: str, change: Change) -> Changes:
+        others = {key: each for key, each in self.entries.items() if key != pattern}
+        return self._replace(entries={**others, pattern: change})
+
+
+def _unforced(override: Override) -> Override:
+    return override._replace(outcome=None, attempts=None, error=None, after_rows=None)

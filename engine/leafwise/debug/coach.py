@@ -1,0 +1,135 @@
+"""Taking a learner through one lesson: asking, noticing what they do, and explaining."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from leafwise.debug.changes import Change, Changes
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.launch import Launch, Opened
+from leafwise.debug.rows import Address
+from leafwise.formats.lessons import Lesson, LessonStep
+from leafwise.model.paths import match, resolve, suggest_path
+from leafwise.model.pipeline import System
+from leafwise.model.problems import InputError, Problem
+from leafwise.model.scenario import NO_OVERRIDE
+from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED
+from leafwise.model.values import Value
+
+NOT_RUN = "It does not run"
+
+
+def open_lesson(lesson: Lesson) -> Opened:
+    """Raises InputError if the lesson names an activity that its pipeline lacks."""
+    scenario = lesson.scenario
+    launch = (
+        Launch(lesson.pipeline, lesson.name, scenario)
+        if isinstance(scenario, Path)
+        else Launch(lesson.pipeline, lesson.name, scenario=scenario)
+    )
+    opened = Opened(*launch.open())
+    pipeline, find = opened.pipeline, opened.find
+    problems = [
+        Problem(
+            "unknown-path", place.position, f"no activity has the path '{path}'", suggest_path(path, pipeline, find)
+        )
+        for step in lesson.steps
+        for path, place in step.paths.items()
+        if not resolve(path, pipeline, find)
+    ]
+    if problems:
+        raise InputError(*problems)
+    return opened
+
+
+class Coach:
+    def __init__(self, lesson: Lesson, debugger: Debugger) -> None:
+        self.lesson = lesson
+        self.debugger = debugger
+        self.position = 0
+        self.feedback: tuple[bool, str] | None = None
+        """On the step before: whether it went well, and what to say."""
+        self._question: tuple[int, list[str], str] | None = None
+
+    @property
+    def step(self) -> LessonStep | None:
+        """None once the lesson is over."""
+        steps = self.lesson.steps
+        return steps[self.position] if self.position < len(steps) else None
+
+    @property
+    def hides_verdict(self) -> bool:
+        """From the lesson's start until its first question is answered, and during any later one."""
+        asked = [number for number, step in enumerate(self.lesson.steps) if step.kind == "ask"]
+        return bool(asked) and (self.position <= asked[0] or self.position in asked)
+
+    @property
+    def choices(self) -> list[str]:
+        step = self.step
+        if step is None or step.kind != "ask":
+            return []
+        if self._question is None or self._question[0] != self.position:
+            truth = self._truth(step)
+            is_tasks = self.debugger.play.opened.pipeline.system is System.TASKS
+            choices = ["COMPLETED", "FAILED"] if is_tasks else [SUCCEEDED, FAILED]
+            if step.about:
+                choices.append(SKIPPED if self.debugger.play.opened.pipeline.system is System.GRAPH else NOT_RUN)
+            self._question = (self.position, list(dict.fromkeys([*choices, truth])), truth)
+        return self._question[1]
+
+    def answer(self, number: int) -> None:
+        """Counted from 1."""
+        if 1 <= number <= len(self.choices) and self._question:
+            guess, truth = self.choices[number - 1], self._question[2]
+            self._move_on((True, f"Right: {truth}.") if guess == truth else (False, f"Not quite. The answer: {truth}."))
+
+    def go_on(self) -> None:
+        self._move_on(None)
+
+    def notice(self, key: str = "") -> None:
+        """Look at what the learner has done. `key` is the one that they just pressed."""
+        step = self.step
+        is_settled = not self.debugger.is_stale and self.debugger.play.changes == self.debugger.changes
+        if step and step.kind == "do" and is_settled and all(self._holds(*goal, key) for goal in step.goal.items()):
+            self._move_on((True, "Done."))
+
+    def _move_on(self, feedback: tuple[bool, str] | None) -> None:
+        self.position += 1
+        self.feedback = feedback
+
+    def _truth(self, step: LessonStep) -> str:
+        """The engine answers, so a lesson cannot teach what is not so."""
+        opened = self.debugger.play.opened
+        scenario = Changes({path: Change(override) for path, override in step.given.items()}).applied(opened)
+        try:
+            run = opened.workspace.run(opened.pipeline, scenario)
+        except InputError:
+            return NOT_RUN
+        if step.about is None:
+            return run.status
+        asked = (each for each in run.record.runs if match(step.about, each.scope.segments, each.name))
+        return next((each.status for each in asked), NOT_RUN)
+
+    def _holds(self, what: str, wanted: Value, key: str) -> bool:
+        debugger = self.debugger
+        if what in ("selected", "paused"):
+            row, run = debugger.selected, debugger.stops.next_run(debugger.cursor)
+            address = (row and row.address) if what == "selected" else (run and Address.of(run))
+            return address is not None and match(wanted, *address) is not None
+        if what == "forced":
+            return all(self._outcome_of(path) == override.outcome for path, override in wanted.items())
+        if what == "breakpoint":
+            address = self._address(wanted)
+            return address is not None and any(each.is_on(address) for each in debugger.breakpoints)
+        if what == "status":
+            return bool(debugger.record.root.status.casefold() == wanted.casefold())
+        return bool(wanted == {"finished": debugger.is_finished, "run": debugger.run_number, "pressed": key}[what])
+
+    def _address(self, path: str) -> Address | None:
+        opened = self.debugger.play.opened
+        target = resolve(path, opened.pipeline, opened.find)
+        return Address(target.segments, target.activity.name) if target else None
+
+    def _outcome_of(self, path: str) -> object:
+        address = self._address(path)
+        return ((address and self.debugger.play.overrides.best(*address)) or NO_OVERRIDE).outcome

@@ -1,0 +1,287 @@
+"""The debugger's state: a run, a cursor in it, breakpoints, and what the user has changed.
+
+Moving only moves the cursor. Any change to the inputs makes the debugger `is_stale`; whoever drives it then runs the
+`job`, on a thread if it likes, and hands the result to `adopt`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from leafwise.debug.breakpoints import Breakpoint, Hit, Trigger
+from leafwise.debug.changes import Changes
+from leafwise.debug.launch import Launch, Opened
+from leafwise.debug.playthrough import Playthrough
+from leafwise.debug.rows import Address, Kind, Row
+from leafwise.debug.stepping import Stops, look_up
+from leafwise.debug.tree import Tree
+from leafwise.model.pipeline import System
+from leafwise.model.problems import InputError, Problem
+from leafwise.runtime.record import ActivityRun, Record, ScopeRun
+
+Job = Callable[[Callable[[], bool]], Playthrough]
+"""Takes what tells it to stop early. Raises InputError if the files or the changes cannot be used."""
+
+
+class _Anchor(NamedTuple):
+    """Where the user last put the cursor, which a rerun tries to return to."""
+
+    address: Address | None
+    is_before: bool = True
+
+
+class Debugger:
+    def __init__(self, opened: Opened, changes: Changes | None = None, breakpoints: Iterable[Breakpoint] = ()) -> None:
+        self.changes = changes or Changes()
+        self.play = Playthrough.blank(opened, self.changes)
+        self.launch = opened.launch
+        self.cursor = 0
+        self.hit: Hit | None = None
+        """What last stopped a step early."""
+        self.breakpoints = list(breakpoints)
+        self.watches: list[str] = []
+        self.load_error: InputError | None = None
+        """Why the files on disk are not the ones shown."""
+        self.run_number = 1
+        self.is_stale = True
+        self._needs_reading = False
+        self._starts_afresh = True
+        self._anchor: _Anchor | None = None
+        self._undo: list[Changes] = []
+        self._redo: list[Changes] = []
+        self._data_start = opened.launch.state
+        self._carried: TemporaryDirectory[str] | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.play.record
+
+    @property
+    def stops(self) -> Stops:
+        return self.play.stops
+
+    @property
+    def tree(self) -> Tree:
+        return self.play.tree
+
+    @property
+    def selected(self) -> Row | None:
+        """The selected activity, or the container of a selected branch or pass."""
+        return self.tree.selected and self.tree.selected.holder
+
+    @property
+    def current(self) -> ActivityRun | None:
+        return self.hit.run if self.hit else self.stops.run_at(self.cursor)
+
+    @property
+    def scope(self) -> ScopeRun:
+        """Where expressions are evaluated."""
+        return self.current.scope if self.current else self.record.root.body
+
+    @property
+    def is_finished(self) -> bool:
+        return self.cursor >= self.stops.end and not self.play.is_blank
+
+    @property
+    def errors(self) -> list[Problem]:
+        """What stands between the files and a whole run."""
+        error = self.load_error or self.record.halted
+        return list(error.problems) if error else self.play.stray
+
+    def step_over(self) -> None:
+        self._advance(self.stops.over(self.cursor))
+
+    def step_into(self) -> None:
+        self._advance(self.stops.into(self.cursor))
+
+    def step_out(self) -> None:
+        self._advance(self.stops.out(self.cursor))
+
+    def resume(self) -> None:
+        self._advance(self.stops.end)
+
+    def back_over(self) -> None:
+        self._advance(self.stops.back_over(self.cursor))
+
+    def back_into(self) -> None:
+        self._advance(self.stops.back_into(self.cursor))
+
+    def resume_backward(self) -> None:
+        self._advance(self.stops.first)
+
+    def restart(self) -> None:
+        self.jump(self.stops.first)
+
+    def run_to_selection(self) -> str | None:
+        """Backward too. Gives the reason if the run never gets there."""
+        return self._go_to_selection(self._advance)
+
+    def jump_to_selection(self) -> str | None:
+        """The same, heeding no breakpoint."""
+        return self._go_to_selection(self.jump)
+
+    def _go_to_selection(self, go: Callable[[int], None]) -> str | None:
+        row = self.tree.selected
+        if row is None:
+            return None
+        scope = row.passes[0] if row.passes else row.site.scope
+        inside = (run for run in scope.runs if run) if scope and row.kind is not Kind.ACTIVITY else ()
+        run = row.run or min(inside, key=lambda each: each.began, default=None)
+        if run is None:
+            return f"The run does not reach {row.label}."
+        go(run.began - 1 if run.started else run.began)
+        if run.started or self.hit:
+            return None
+        self.tree.reveal(Address.of(run))
+        return f"{run.name} never starts; this is where it is skipped."
+
+    def jump(self, cursor: int, about: ActivityRun | None = None, why: str = "") -> None:
+        """Go straight to a cursor, and take the selection along. `about` is the activity that it is there for."""
+        self.cursor = max(0, min(cursor, self.stops.end))
+        self.hit = about and Hit(self.cursor, about, why)
+        run = self.current
+        is_before = run is self.stops.next_run(self.cursor)
+        self._anchor = _Anchor(Address.of(run) if run else None, is_before)
+        if run:
+            self.tree.reveal(Address.of(run))
+
+    def breakpoint_on(self, row: Row) -> Breakpoint | None:
+        address = row.address
+        found = (each for each in self.breakpoints if each.is_on(address))
+        return max(found, key=lambda each: each.enabled, default=None)
+
+    def toggle_breakpoint(self) -> Breakpoint | None:
+        """On the selection, in every pass; on a selected pass, at the start of that one. Gives the new breakpoint."""
+        chosen, row = self.tree.selected, self.selected
+        if chosen is None or row is None:
+            return None
+        address = row.address.in_every_pass()
+        if chosen.kind in (Kind.PASS, Kind.BRANCH) and (inside := chosen.children(self.tree.find)):
+            row = inside[0]
+            address = row.address if chosen.kind is Kind.PASS else row.address.in_every_pass()
+        if existing := self.breakpoint_on(row):
+            self.breakpoints.remove(existing)
+            return None
+        self.breakpoints.append(Breakpoint(Trigger.ACTIVITY, str(address)))
+        return self.breakpoints[-1]
+
+    def change(self, changes: Changes) -> None:
+        """Raises InputError, and changes nothing, if a parameter does not fit."""
+        if changes != self.changes:
+            changes.applied(self.play.opened)
+            self._undo.append(self.changes)
+            self._redo.clear()
+            self.changes, self.is_stale = changes, True
+
+    def undo(self) -> bool:
+        return self._shift(self._undo, self._redo)
+
+    def redo(self) -> bool:
+        return self._shift(self._redo, self._undo)
+
+    def reload(self) -> None:
+        self._needs_reading = self.is_stale = True
+
+    def use_scenario(self, file: Path, case: str | None = None) -> None:
+        """In place of the present one and of the changes to it. Raises InputError if it cannot be used."""
+        launch = replace(self.launch, scenario_file=file, case=case)
+        Opened(launch, self.play.opened.workspace, self.play.opened.pipeline)
+        self.change(Changes())
+        self.launch = launch
+        self.reload()
+
+    def start_next_run(self) -> None:
+        """On the data that this run leaves, and without its forced outcomes. Only this writes to the state folder."""
+        assert self.play.data is not None
+        if self.launch.state is None and self._carried is None:
+            self._carried = TemporaryDirectory(prefix="leafwise-", ignore_cleanup_errors=True)
+        folder = self.launch.state or Path(self._carried.name if self._carried else "")
+        self.play.data.save(folder)
+        self.change(self.changes.without_outcomes())
+        self._start_over(folder, self.run_number + 1)
+
+    def reset_data(self) -> None:
+        self._start_over(None, 1)
+
+    def job(self) -> Job:
+        opened, launch, changes, start = self.play.opened, self.launch, self.changes, self._data_start
+        reads, earlier = self._needs_reading, None if self.play.is_blank else self.record
+        self.is_stale = False
+
+        def compute(should_stop: Callable[[], bool]) -> Playthrough:
+            fresh = opened.reread(launch) if reads else opened
+            return Playthrough.compute(fresh, _still_declared(changes, fresh), start, earlier, should_stop)
+
+        return compute
+
+    def adopt(self, play: Playthrough) -> None:
+        before, self.play, self.hit = self.play, play, None
+        if play.opened is not before.opened:
+            self._needs_reading, self.load_error = False, None
+        play.tree.take_over(before.tree)
+        before.close()
+        if self._starts_afresh or self._anchor is None:
+            self._starts_afresh, play.earlier = False, None
+            self.restart()
+            return
+        address, is_before = self._anchor
+        run = address and look_up(play.record, address)
+        if address is None:
+            self.cursor = play.stops.end
+        elif run and (run.started or not is_before):
+            self.cursor = run.began - 1 if is_before else min(run.ended, play.stops.end)
+        else:
+            self.cursor = play.stops.at_or_after(min(play.parting, self.cursor))
+
+    def refuse(self, error: InputError) -> None:
+        """Keep the last good pipeline. Changes go on applying to it."""
+        was_reading, self._needs_reading, self.load_error = self._needs_reading, False, error
+        self.is_stale = was_reading and (self.changes != self.play.changes or self.play.is_blank)
+
+    def settle(self) -> None:
+        """Bring the run up to date, on this thread."""
+        while self.is_stale:
+            try:
+                self.adopt(self.job()(lambda: False))
+            except InputError as error:
+                self.refuse(error)
+
+    def close(self) -> None:
+        self.play.close()
+        if self._carried:
+            self._carried.cleanup()
+
+    def _advance(self, goal: int) -> None:
+        hit = self.play.finder.first_hit(self.breakpoints, self.cursor, goal)
+        self.jump(*hit) if hit else self.jump(goal)
+
+    def _shift(self, source: list[Changes], sink: list[Changes]) -> bool:
+        if not source:
+            return False
+        sink.append(self.changes)
+        self.changes, self.is_stale = source.pop(), True
+        return True
+
+    def _start_over(self, data: Path | None, number: int) -> None:
+        self._data_start, self.run_number = data, number
+        self._starts_afresh = self.is_stale = True
+
+
+def _still_declared(changes: Changes, opened: Opened) -> Changes:
+    """A parameter that was edited here and has since left the file must not block every reload."""
+    pipeline = opened.pipeline
+    if pipeline.open_parameters or not changes.parameters or pipeline.system is System.TASKS:
+        return changes
+    declared = {name.casefold() for name in pipeline.parameters}
+    return changes._replace(parameters={k: v for k, v in changes.parameters.items() if k.casefold() in declared})
+
+
+def open_debugger(launch: Launch, changes: Changes | None = None) -> Debugger:
+    """A debugger that is paused before the first activity."""
+    debugger = Debugger(Opened(*launch.open()), changes)
+    debugger.settle()
+    return debugger

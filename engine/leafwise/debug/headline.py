@@ -1,0 +1,62 @@
+"""The debugger's first line, and what differs from the run before."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.rows import Kind, Row
+from leafwise.debug.stepping import look_up
+from leafwise.model.status import Tone, tone_of
+from leafwise.model.timespan import clock
+from leafwise.model.values import to_json
+
+
+class Headline(NamedTuple):
+    pipeline: str
+    state: str
+    activity: str
+    time: str
+    tone: Tone
+    status: str
+    is_final: bool
+    was: str | None
+    assumptions: int
+
+
+def headline(debugger: Debugger) -> Headline:
+    play, record, run = debugger.play, debugger.record, debugger.current
+    if run is None:
+        state = "starting" if play.is_blank else "stopped" if record.halted else "finished"
+    else:
+        state = "paused before" if run is debugger.stops.next_run(debugger.cursor) else "paused at"
+    tone, status = tone_of(record.root.status), record.root.status
+    if not play.explainer.has_verdict:
+        tone, status = Tone.TOLERATED, "no status" if record.halted else "no end"
+    was = play.earlier and play.earlier.root.status
+    return Headline(
+        pipeline=play.opened.pipeline.name + (f" · run {debugger.run_number}" if debugger.run_number > 1 else ""),
+        state=state,
+        activity=run.path if run else "",
+        time=clock(record.time_at(debugger.cursor)),
+        tone=tone,
+        status=status,
+        is_final=debugger.is_finished,
+        was=was if was and was != status and tone_of(was) is not Tone.RUNNING else None,
+        assumptions=play.explainer.assumption_count,
+    )
+
+
+def difference(debugger: Debugger, row: Row) -> str | None:
+    """How a row turned out in the run before the last change or reload, if that was otherwise."""
+    earlier = debugger.play.earlier
+    if earlier is None or row.kind is not Kind.ACTIVITY:
+        return None
+    before, now = look_up(earlier, row.address), row.run
+    if before is None:
+        return "did not run" if now else None
+    if now is None or before.status != now.status:
+        return f"was {before.status}"
+    if row.activity.type in ("SetVariable", "AppendVariable") and to_json(before.output) != to_json(now.output):
+        return "set another value"
+    return None

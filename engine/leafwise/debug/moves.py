@@ -1,0 +1,87 @@
+"""Ways to move the selection, other than up and down."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from itertools import islice
+
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.rows import Address, Kind, Row
+from leafwise.explain import Reason
+from leafwise.model.paths import Target, resolve, targets
+from leafwise.model.pipeline import System
+
+_MOST_TARGETS = 50_000
+
+
+def to_neighbour(debugger: Debugger, *, upstream: bool) -> None:
+    """Select a parent or a follower. Straight after such a move, go on to the next one of the same activity."""
+    tree = debugger.tree
+    row, origin = tree.selected, tree.origins.get(upstream)
+    if row is None:
+        return
+    earlier = _neighbours(debugger, origin, upstream) if origin else []
+    if row in earlier[:-1]:
+        tree.selected = earlier[earlier.index(row) + 1]
+        return
+    tree.origins = {upstream: row}
+    if found := _neighbours(debugger, row, upstream):
+        tree.selected = found[0]
+    elif upstream and row.parent:
+        tree.selected = row.parent
+
+
+def _neighbours(debugger: Debugger, row: Row, upstream: bool) -> list[Row]:
+    if row.kind is not Kind.ACTIVITY:
+        return []
+    graph = row.site.branch.graph
+    indexes = {link.other for link in (graph.parents if upstream else graph.followers)[row.index]}
+    if row.site.pipeline.system is not System.GRAPH:
+        indexes = {row.index + (-1 if upstream else 1)}
+    return [
+        each
+        for each in debugger.tree.rows
+        if each.site is row.site and each.index in indexes and each.depth == row.depth
+    ]
+
+
+def to_next_failure(debugger: Debugger) -> bool:
+    """The next one after the selection that began with itself, whether the cursor has come that far or not."""
+    failures, row = debugger.record.failures, debugger.selected
+    run = row and row.run
+    is_origin = bool(run and run.error and not run.error.cause)
+    start = bisect_right(
+        failures, (run.ended if is_origin else run.began - 1) if run else -1, key=lambda each: each.ended
+    )
+    ring = (failures[(start + offset) % len(failures)] for offset in range(len(failures)))
+    found = next((each for each in ring if each.error and not each.error.cause), None)
+    return found is not None and debugger.tree.reveal(Address.of(found))
+
+
+def to_current(debugger: Debugger) -> None:
+    runs = debugger.record.runs
+    if run := debugger.current or (runs[-1] if runs else None):
+        debugger.tree.reveal(Address.of(run))
+
+
+def to_reason(debugger: Debugger, reason: Reason) -> None:
+    if reason.run:
+        debugger.tree.reveal(Address.of(reason.run))
+    elif reason.pattern:
+        to_pattern(debugger, reason.pattern)
+
+
+def to_pattern(debugger: Debugger, pattern: str) -> None:
+    opened = debugger.play.opened
+    if target := resolve(pattern, opened.pipeline, opened.find):
+        to_target(debugger, target)
+
+
+def to_target(debugger: Debugger, target: Target) -> None:
+    debugger.tree.reveal(Address(target.segments, target.activity.name))
+
+
+def everything(debugger: Debugger) -> list[Target]:
+    """What a search looks through: every activity, in called pipelines too."""
+    opened = debugger.play.opened
+    return list(islice(targets(opened.pipeline, opened.find), _MOST_TARGETS))

@@ -1,0 +1,88 @@
+"""One computed run, with all that is needed to move about in it. Building one is the slow part, and needs no screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leafwise.debug.breakpoints import BreakpointFinder
+from leafwise.debug.changes import Changes
+from leafwise.debug.launch import Opened
+from leafwise.debug.stepping import Stops, parting
+from leafwise.debug.tree import Tree
+from leafwise.explain import Explainer
+from leafwise.expressions import EPOCH
+from leafwise.model.paths import PatternTable
+from leafwise.model.problems import Problem
+from leafwise.runtime.engine import rules_of
+from leafwise.runtime.record import Record
+from leafwise.runtime.simulation import simulate
+
+if TYPE_CHECKING:
+    from leafwise.local import Scratch
+
+
+class Playthrough:
+    def __init__(self, opened: Opened, changes: Changes, record: Record, data: Scratch | None = None) -> None:
+        self.opened = opened
+        self.changes = changes
+        self.record = record
+        self.data = data
+        self.stops = Stops(record)
+        self.finder = BreakpointFinder(self.stops)
+        self.explainer = Explainer(record)
+        self.tree = Tree(record, opened.find)
+        self.overrides = PatternTable(record.scenario.activities, opened.pipeline.system)
+        self.is_blank = False
+        """It stands in while the first run is being computed."""
+        self.earlier: Record | None = None
+        """The run before, to tell what differs."""
+        self.parting = 0
+        self.stray: list[Problem] = []
+        """Entries of the scenario file, or flags, that name no activity."""
+
+    @staticmethod
+    def blank(opened: Opened, changes: Changes) -> Playthrough:
+        scenario, pipeline = changes.applied(opened), opened.pipeline
+        root = rules_of(pipeline.system).new_frame(pipeline, scenario.parameters, None)
+        playthrough = Playthrough(opened, changes, Record(root, scenario, EPOCH))
+        playthrough.is_blank = True
+        return playthrough
+
+    @staticmethod
+    def compute(
+        opened: Opened,
+        changes: Changes,
+        start: Path | None,
+        earlier: Record | None = None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> Playthrough:
+        """`start` is the folder that holds the data as an earlier run left it."""
+        scenario, data = changes.applied(opened), None
+        if bindings := opened.workspace.bindings(opened.pipeline, scenario):
+            from leafwise.local import Scratch
+
+            data = Scratch(bindings, start)
+        playthrough = Playthrough(
+            opened, changes, simulate(opened.pipeline, scenario, opened.find, data, should_stop), data
+        )
+        record = playthrough.record
+        if earlier is not None:
+            playthrough.earlier, playthrough.parting = earlier, parting(earlier, record)
+        if record.halted is None:
+            # A what-if whose activity was renamed away is told of in the Why panel, and is back if the name is.
+            stray = opened.workspace.unmatched(record)
+            playthrough.stray = [each for each in stray if earlier is None or each.line]
+        # Warms the caches, so that the first key press does not have to.
+        playthrough.explainer.reasons()
+        _ = playthrough.tree.rows, opened.problems
+        return playthrough
+
+    @property
+    def watched(self) -> set[Path]:
+        return self.opened.watched | set(self.data.watched if self.data else ())
+
+    def close(self) -> None:
+        if self.data:
+            self.data.close()

@@ -1,0 +1,124 @@
+"""Where each kind of step leads. A stop is the cursor just before an activity starts, or the end."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+from leafwise.debug.rows import Address
+from leafwise.model.paths import FAILURE_WORKFLOW
+from leafwise.model.pipeline import Role
+from leafwise.runtime.record import ActivityRun, EventKind, Record, ScopeRun
+
+
+class Stops:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.end = len(record.events)
+        self.all: list[int] = []
+        self.by_name: dict[str, list[ActivityRun]] = {}
+        self._by_owner: dict[ActivityRun | None, list[int]] = {}
+        for run in record.runs:
+            if run.began != run.ended:
+                self.all.append(run.began - 1)
+                self.by_name.setdefault(run.activity.name, []).append(run)
+                self._by_owner.setdefault(run.scope.owner, []).append(run.began - 1)
+        self.first = self.all[0] if self.all else self.end
+
+    def next_run(self, cursor: int) -> ActivityRun | None:
+        """The activity that the cursor is paused before, if it is at a stop."""
+        if cursor < self.end and self.record.events[cursor][0] is EventKind.START:
+            return self.record.events[cursor][2]
+        return None
+
+    def run_at(self, cursor: int) -> ActivityRun | None:
+        """The activity that runs next, or between stops, the one that something just happened to."""
+        if cursor >= self.end:
+            return None
+        return self.next_run(cursor) or self.record.events[max(cursor - 1, 0)][2]
+
+    def into(self, cursor: int) -> int:
+        return self._after(self.all, cursor)
+
+    def over(self, cursor: int) -> int:
+        """The next stop that is inside nothing more than the cursor is."""
+        return min(self._after(stops, cursor) for stops in self._levels(cursor))
+
+    def out(self, cursor: int) -> int:
+        run = self.run_at(cursor)
+        container = run and run.scope.owner
+        if not container:
+            return self.end
+        # A call that does not wait has ended long before its insides have.
+        left = max(
+            cursor,
+            min(container.ended, self.end) - 1,
+            *(s.ended - 1 for s in container.children[-1:] if s.end is not None),
+        )
+        return min(self._after(stops, left) for stops in list(self._levels(cursor))[1:])
+
+    def back_into(self, cursor: int) -> int:
+        return self._before(self.all, cursor)
+
+    def back_over(self, cursor: int) -> int:
+        return max(self._before(stops, cursor) for stops in self._levels(cursor))
+
+    def at_or_after(self, cursor: int) -> int:
+        return self._after(self.all, cursor - 1)
+
+    def _levels(self, cursor: int) -> Iterator[list[int]]:
+        run = self.run_at(cursor)
+        return (self._by_owner.get(owner, []) for owner in (*(run.enclosing() if run else ()), None))
+
+    def _after(self, stops: list[int], cursor: int) -> int:
+        index = bisect_right(stops, cursor)
+        return stops[index] if index < len(stops) else self.end
+
+    def _before(self, stops: list[int], cursor: int) -> int:
+        index = bisect_left(stops, cursor)
+        return stops[index - 1] if index else self.first
+
+
+def look_up(record: Record, address: Address) -> ActivityRun | None:
+    """The run at an address that may come from another record."""
+    scope: ScopeRun | None = record.root.body
+    for segment in address.segments:
+        assert scope is not None
+        if segment.name == FAILURE_WORKFLOW and scope.frame.sequel:
+            scope = scope.frame.sequel.body
+            continue
+        owner, number = _named(scope, segment.name), segment.number
+        passes = owner.children if owner else ()
+        if number is not None and number < len(passes) and passes[number].number == number:
+            scope = passes[number]
+        elif (scope := next((each for each in reversed(passes) if each.number == number), None)) is None:
+            return None
+    return _named(scope, address.name) if scope else None
+
+
+def _named(scope: ScopeRun, name: str) -> ActivityRun | None:
+    location = scope.frame.pipeline.locate(name)
+    if location and location.branch is scope.branch:
+        return scope.runs[location.index_in_branch]
+    for run in filter(None, scope.runs):
+        if run.activity.name == name:
+            return run
+        if run.children and run.activity.role not in (Role.LOOP, Role.CALL):
+            found = next(filter(None, (_named(child, name) for child in run.children)), None)
+            if found:
+                return found
+    return None
+
+
+def parting(earlier: Record, later: Record) -> int:
+    """The cursor up to which two runs do the same things in the same order, with the same statuses."""
+
+    def milestones(record: Record) -> Iterator[tuple[int, tuple[object, ...]]]:
+        for cursor, (kind, _, run, _) in enumerate(record.events):
+            if kind is EventKind.START or kind is EventKind.SKIP or kind is EventKind.END:
+                yield cursor, (kind, run.activity.name, run.scope.number, kind is EventKind.END and run.status)
+
+    pairs = zip(milestones(earlier), milestones(later), strict=False)
+    return next(
+        (cursor for (_, old), (cursor, new) in pairs if old != new), min(len(earlier.events), len(later.events))
+    )

@@ -1,0 +1,30 @@
+"""Writing a file so that a kill leaves the old one or the new one."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from leafwise.model.place import Position
+from leafwise.model.problems import InputError
+
+
+def write_whole(path: Path, text: str) -> None:
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        message = f"cannot write this file ({error.strerror})"
+        raise InputError.at(Position(str(path), 0, 0), "unwritable", message, "choose another place") from None

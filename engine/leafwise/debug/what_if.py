@@ -1,0 +1,109 @@
+"""The quick ways to change a run: forcing the selection, flipping an assumption, choosing a branch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.rows import Address, Kind, Row
+from leafwise.model.conversion import from_text
+from leafwise.model.paths import PatternTable, resolve
+from leafwise.model.pipeline import Branch, Role
+from leafwise.model.place import given_as
+from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
+from leafwise.model.timespan import spoken
+from leafwise.model.values import Value, preview
+
+_FORCED = {Outcome.FAIL: "to fail", Outcome.SKIP: "to be skipped"}
+
+
+def entry_for(debugger: Debugger, row: Row) -> Override:
+    """What the scenario and the user's changes say of a row, leaving its own `simulate` aside."""
+    overrides = debugger.play.overrides
+    if not overrides.candidates(row.activity.name):
+        return NO_OVERRIDE
+    return overrides.best(row.site.segments, row.activity.name) or NO_OVERRIDE
+
+
+def summary(override: Override) -> str:
+    """In a few words, for the tree."""
+    parts = [f"forced {override.outcome}"] if override.outcome else []
+    if override.outcome and override.attempts is not None:
+        parts[0] += f" ×{override.attempts}"
+    if override.choose is not UNSET:
+        parts.append(f"chose {preview(override.choose, 20)}")
+    if override.output is not UNSET:
+        parts.append("given output")
+    if override.duration is not None:
+        parts.append(f"takes {spoken(override.duration)}")
+    return ", ".join(parts)
+
+
+def toggle_outcome(debugger: Debugger, outcome: Outcome, *, every_pass: bool = False) -> str:
+    """Force the selection, or lift that. Gives a sentence on what was done."""
+    row, changes, opened = debugger.selected, debugger.changes, debugger.play.opened
+    if row is None:
+        return "Select an activity first."
+    address = row.address.in_every_pass() if every_pass else row.address
+    pattern = str(address) if every_pass else row.pattern
+    # The run on screen may be a step behind the changes, so ask the changes.
+    entry = PatternTable(changes.applied(opened).activities, opened.pipeline.system).best(*address)
+    if (entry or NO_OVERRIDE).over(row.activity.simulate).outcome is outcome:
+        debugger.change(changes.without_outcome(address, pattern, opened, row.activity.simulate))
+        return f"{row.label} is no longer forced {_FORCED[outcome]}."
+    targets = {other: resolve(other, opened.pipeline, opened.find) for other in changes.entries}
+    addresses = {other: Address(each.segments, each.activity.name) for other, each in targets.items() if each}
+    debugger.change(changes.forcing_throughout(pattern, outcome, addresses))
+    is_one_pass = pattern != str(address.in_every_pass())
+    return f"{pattern if is_one_pass else row.label} is forced {_FORCED[outcome]}{' in this pass only' * is_one_pass}."
+
+
+def flip(debugger: Debugger) -> str:
+    """Take the selected branch; or the next answer to the selection's assumption; or its next branch."""
+    chosen, row = debugger.tree.selected, debugger.selected
+    if chosen is None or row is None:
+        return "Select an activity first."
+    entry, activity, run = entry_for(debugger, row), row.activity, row.run
+    assumed = [each for each in debugger.record.assumptions if each.run is run and each.alternatives]
+    if activity.role is Role.CHOICE:
+        taken = run.children[0].branch if run and run.children else None
+        following = activity.branches[
+            (activity.branches.index(taken) + 1) % len(activity.branches) if taken in activity.branches else 0
+        ]
+        branch = chosen.site.branch if chosen.kind is Kind.BRANCH else following
+        override, what = Override(choose=_choice(branch)), f"takes {_branch_words(branch)}"
+    elif assumed:
+        override = assumed[0].alternatives[0]
+        what = f"is set otherwise: {summary(override)}"
+    elif entry.choose is not UNSET or entry.duration is not None:
+        debugger.change(debugger.changes.setting(row.pattern, entry._replace(choose=UNSET, duration=None)))
+        return f"{row.label} is left to the pipeline again."
+    else:
+        return f"{row.label} has no branch to choose and no assumption to flip."
+    debugger.change(debugger.changes.adding(row.pattern, override))
+    return f"{row.label} now {what}."
+
+
+def _choice(branch: Branch) -> Value:
+    return "default" if branch.selector is None else branch.selector
+
+
+def _branch_words(branch: Branch) -> str:
+    return branch.label if branch.label.startswith("case") else f"its {branch.label} branch"
+
+
+def override_from(typed: Mapping[str, str], error: Mapping[str, str], output: str) -> Override:
+    """An entry from what was typed for each of its keys, checked as a scenario file's would be."""
+    from leafwise.formats.documents import parse
+    from leafwise.formats.overrides import read_override
+    from leafwise.formats.reader import Reader
+
+    entry: dict[str, Value] = {key: from_text(text) for key, text in typed.items() if text.strip()}
+    if parts := {key: text for key, text in error.items() if text.strip()}:
+        entry["error"] = parts
+    if output.strip():
+        entry["output"] = parse("output.yaml", output).value
+    reader = Reader()
+    override = read_override(reader, entry, given_as("what-if"))
+    reader.finish()
+    return override
