@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -69,5 +70,7 @@ def leafwise() -> None:
 
 
 def main() -> None:
+    # A command ends before collecting could pay off. The debugger switches it back on.
+    gc.disable()
     use_utf8()
     leafwise(prog_name="leafwise", windows_expand_args=False)

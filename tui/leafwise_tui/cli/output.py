@@ -22,6 +22,18 @@ Piece: TypeAlias = str | tuple[str, str]
 
 TONE_STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.TOLERATED: "yellow", Tone.RUNNING: "cyan"}
 
+INK_STYLES = {
+    "name": "bold",
+    "heading": "bold",
+    "dim": "dim",
+    "good": "green",
+    "bad": "red",
+    "warning": "yellow",
+    "active": "cyan",
+    "either": "blue",
+    "unknown": "magenta",
+}
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 

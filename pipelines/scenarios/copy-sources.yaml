@@ -1,0 +1,3 @@
+pipeline: ../copy-sources.yaml
+activities: {Copy prices: fail}
+expect: {status: Failed, activities: {Copy orders: Succeeded}}

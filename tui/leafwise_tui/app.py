@@ -1,0 +1,124 @@
+"""The application: which pipeline or lesson is open, and what is remembered."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import App
+
+from leafwise.debug.breakpoints import Breakpoint
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.memory import Memory
+from leafwise.examples import tour_file
+from leafwise.model.problems import InputError
+from leafwise_tui.controls import toggle_playing
+from leafwise_tui.inks import DARK, LIGHT, TERMINAL
+from leafwise_tui.screen import DebugScreen
+
+if TYPE_CHECKING:
+    from leafwise.debug.coach import Coach
+    from leafwise.formats.lessons import Tour
+
+_THEMES = (DARK.name, LIGHT.name, TERMINAL)
+DEFAULT_PACE = 1.0
+
+
+class LeafwiseApp(App[None]):
+    """`start` is what it does first: open a debugger, offer the pipelines, or begin a tour."""
+
+    TITLE = "Leafwise"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, start: Callable[[LeafwiseApp], object], pace: float | None = None) -> None:
+        super().__init__()
+        self.memory = Memory()
+        self.pace = pace or DEFAULT_PACE
+        self.view: DebugScreen | None = None
+        self.tour: Tour | None = None
+        self.lesson_title = ""
+        self._start = start
+        self._plays_at_once = pace is not None
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        remembered = self.memory.theme
+        self.theme = remembered if remembered in _THEMES else DARK.name
+
+    def on_mount(self) -> None:
+        # A rerun on its thread must hand the interpreter back before a key press can be felt to wait.
+        sys.setswitchinterval(0.0005)
+        self._start(self)
+
+    def open(self, debugger: Debugger, coach: Coach | None = None) -> None:
+        if coach is None:
+            debugger.breakpoints = _unique(
+                *self.memory.breakpoints(debugger.play.opened.pipeline), *debugger.breakpoints
+            )
+        previous, self.view = self.view, DebugScreen(self, debugger, coach)
+        if previous:
+            self.switch_screen(self.view)
+        else:
+            self.push_screen(self.view)
+        if self._plays_at_once:
+            self.view.call_after_refresh(toggle_playing, self.view)
+
+    def start_tour(self, tour: Tour | None = None) -> None:
+        """At the first lesson that is not finished."""
+        self.tour = tour or _bundled_tour()
+        finished = self.memory.finished_lessons(self.tour.title)
+        self.prepare_lesson(next((n for n, each in enumerate(self.tour.lessons) if each.title not in finished), 0))()
+
+    def prepare_lesson(self, number: int) -> Callable[[], None]:
+        """Gives what opens it. Raises InputError if its files cannot be used."""
+        from leafwise.debug.coach import Coach, open_lesson
+
+        assert self.tour is not None
+        lesson = self.tour.lessons[number]
+        debugger = Debugger(open_lesson(lesson))
+        self.lesson_title = f"Lesson {number + 1} of {len(self.tour.lessons)}: {lesson.title}"
+        return partial(self.open, debugger, Coach(lesson, debugger))
+
+    def open_next_lesson(self) -> None:
+        assert self.tour and self.view and self.view.coach
+        following = self.tour.lessons.index(self.view.coach.lesson) + 1
+        try:
+            self.prepare_lesson(following)() if following < len(self.tour.lessons) else self.choose_lesson()
+        except InputError as error:
+            self.view.tell(str(error.problems[0]))
+
+    def choose_lesson(self) -> None:
+        from leafwise_tui.dialogs.opening import choose_lesson
+
+        self.tour = self.tour or _bundled_tour()
+        choose_lesson(self, self.tour)
+
+    def note_progress(self, coach: Coach) -> None:
+        if self.tour and coach.step is None:
+            self.memory.remember_lesson(self.tour.title, coach.lesson.title)
+
+    def remember_breakpoints(self, debugger: Debugger) -> None:
+        if self.view and self.view.coach is None:
+            self.memory.remember_breakpoints(debugger.play.opened.pipeline, debugger.breakpoints)
+
+    def next_theme(self) -> str:
+        self.theme = _THEMES[(_THEMES.index(self.theme) + 1) % len(_THEMES)]
+        self.memory.remember_theme(self.theme)
+        return (
+            "The terminal's own colours." if self.theme == TERMINAL else f"The {self.theme.rpartition('-')[2]} theme."
+        )
+
+    def action_help_quit(self) -> None:
+        self.exit()
+
+
+def _bundled_tour() -> Tour:
+    from leafwise.formats.lessons import read_tour
+
+    return read_tour(tour_file())
+
+
+def _unique(*breakpoints: Breakpoint) -> list[Breakpoint]:
+    latest: Iterable[Breakpoint] = {(each.trigger, each.subject, each.condition): each for each in breakpoints}.values()
+    return list(latest)

@@ -1,0 +1,94 @@
+"""`leafwise [PATH]`: the debugger."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from leafwise.debug.breakpoints import Breakpoint, Trigger, checked
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.launch import Opened
+from leafwise.examples import examples_folder
+from leafwise.model.problems import InputError
+from leafwise.model.structure import structural_problems
+from leafwise_tui.cli.options import FILE, from_options, run_options
+from leafwise_tui.cli.output import UNUSABLE, complain
+
+if TYPE_CHECKING:
+    from leafwise_tui.app import LeafwiseApp
+
+play_option = click.option(
+    "--play", type=click.FloatRange(0.05, 3600), metavar="SECONDS", help="Play the steps by themselves, at this pace."
+)
+
+
+@click.command(
+    "debug",
+    epilog="""\b
+Examples:
+  leafwise pipeline/Main.json
+  leafwise . --pipeline Main --fail "Copy sales" --break "Each table[2]/Copy"
+  leafwise nightly.yaml --scenario outage.yaml --play 0.5""",
+)
+@click.argument("path", type=FILE, required=False)
+@run_options
+@click.option("--break", "breaks", multiple=True, metavar="PATH", help="Stop before an activity. Repeatable.")
+@play_option
+def command(path: Path | None, breaks: tuple[str, ...], play: float | None, **options: Any) -> None:
+    """Open the debugger on a file or a folder. This is the default command."""
+    start = first_step(path, breaks, options)
+    show(start, play)
+
+
+def first_step(path: Path | None, breaks: tuple[str, ...], options: dict[str, Any]) -> Callable[[LeafwiseApp], object]:
+    """Whatever is wrong with the input is raised here, before the screen is taken over."""
+    launch, changes = from_options(path or options["scenario"] or examples_folder(), options)
+    launch, workspace = launch.open()
+
+    def prepare(opened: Opened) -> Debugger:
+        debugger = Debugger(
+            opened, changes, [checked(Breakpoint(Trigger.ACTIVITY, each), opened, "--break") for each in breaks]
+        )
+        if workspace.unmatched(debugger.record):
+            # The path may be that of a task which only the run generates.
+            debugger.settle()
+            if stray := workspace.unmatched(debugger.record):
+                raise InputError(*stray)
+        return debugger
+
+    is_named = launch.name or launch.scenario_file
+    if not is_named and len(workspace.catalog.everything()) > 1:
+
+        def offer(app: LeafwiseApp) -> None:
+            from leafwise_tui.dialogs.opening import choose_pipeline
+
+            choose_pipeline(app, launch, workspace, prepare)
+
+        return offer
+    debugger = prepare(Opened(launch, workspace))
+    if not _has_terminal() and (problems := structural_problems(debugger.play.opened.pipeline)):
+        raise InputError(*problems)
+    return lambda app: app.open(debugger)
+
+
+def show(start: Callable[[LeafwiseApp], object], pace: float | None) -> None:
+    if not _has_terminal():
+        complain("leafwise: the debugger needs a terminal; use `leafwise run PATH` for text")
+        raise SystemExit(UNUSABLE)
+    from leafwise_tui.app import LeafwiseApp
+
+    app = LeafwiseApp(start, pace)
+    # What has been imported stays for good, so no later collection need look at it.
+    gc.freeze()
+    gc.enable()
+    app.run()
+    raise SystemExit(app.return_code)
+
+
+def _has_terminal() -> bool:
+    return sys.stdout.isatty()

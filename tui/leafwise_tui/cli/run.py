@@ -1,0 +1,55 @@
+"""`leafwise run`."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leafwise.debug.launch import Opened
+from leafwise.run import Run
+from leafwise_tui.cli.options import FILE, from_options, run_options
+from leafwise_tui.cli.output import BAD, GOOD, Piece, json_option, say_json, say_lines
+
+
+@click.command(
+    "run",
+    epilog="""\b
+Examples:
+  leafwise run nightly.yaml
+  leafwise run pipeline/Main.json --fail "Each table[2]/Copy" --param region=apac
+  leafwise run . --pipeline Main --scenario outage.yaml --json""",
+)
+@click.argument("path", type=FILE)
+@run_options
+@json_option
+def command(path: Path, as_json: bool, **options: Any) -> None:
+    """Run to the end; print the tree, the reasons and the assumptions."""
+    launch, changes = from_options(path, options)
+    opened = Opened(*launch.open())
+    run = opened.workspace.run(opened.pipeline, changes.applied(opened), state=launch.state)
+    if as_json:
+        say_json(run.to_dict())
+    else:
+        say_lines(_report(run, opened))
+    raise SystemExit(GOOD if run.succeeded else BAD)
+
+
+def _report(run: Run, opened: Opened) -> Iterator[list[Piece]]:
+    from leafwise.debug.report import reason_lines
+    from leafwise.debug.summary import summary_lines
+    from leafwise_tui.cli.output import INK_STYLES
+    from leafwise_tui.wrapping import wrap
+
+    # In a file or a pipe, each reason stays on one line, for grep.
+    width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else sys.maxsize
+    for line in summary_lines(run.record, opened.find):
+        yield [(text, INK_STYLES.get(ink, "")) for text, ink in line.pieces]
+    yield []
+    for line in reason_lines(run.explainer.reasons()):
+        for pieces in wrap(line, width):
+            yield [(text, INK_STYLES.get(ink, "")) for text, ink in pieces]

@@ -1,0 +1,1 @@
+"""Dialogs. Each module is imported when one of its dialogs is first opened."""

@@ -1,0 +1,105 @@
+"""The list of breakpoints, and the form for one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.widget import Widget
+
+from leafwise.debug.breakpoints import Breakpoint, Trigger, checked
+from leafwise_tui.dialogs.base import Dialog
+from leafwise_tui.dialogs.form import Field, Form
+from leafwise_tui.inks import Mark
+from leafwise_tui.scrolling import RowList
+
+if TYPE_CHECKING:
+    from leafwise_tui.screen import DebugScreen
+
+_WATCHFUL = (Breakpoint(Trigger.FAILURE, enabled=False), Breakpoint(Trigger.ASSUMPTION, enabled=False))
+_TRIGGERS = {"before an activity": Trigger.ACTIVITY, "when a variable changes": Trigger.VARIABLE}
+
+
+def manage(view: DebugScreen) -> None:
+    view.app.push_screen(BreakpointDialog(view))
+
+
+class _Breakpoints(RowList):
+    """The two that need no subject are always offered, switched off."""
+
+    def __init__(self, view: DebugScreen) -> None:
+        super().__init__()
+        self.view = view
+
+    @property
+    def listed(self) -> list[Breakpoint]:
+        kept = self.view.debugger.breakpoints
+        watchful = [next((each for each in kept if each.trigger is off.trigger), off) for off in _WATCHFUL]
+        return [*watchful, *(each for each in kept if each not in watchful)]
+
+    def count(self) -> int:
+        return len(self.listed)
+
+    def draw(self, index: int, width: int) -> Sequence[Mark]:
+        each = self.listed[index]
+        return [
+            (" ● on   ", "bad") if each.enabled else (" ○ off  ", "dim"),
+            (str(each), "plain" if each.enabled else "dim"),
+        ]
+
+    def activate(self) -> None:
+        chosen = self.listed[self.chosen]
+        self.replace(chosen, chosen._replace(enabled=not chosen.enabled))
+
+    def replace(self, old: Breakpoint | None, new: Breakpoint | None) -> None:
+        debugger = self.view.debugger
+        kept = [*debugger.breakpoints, *([] if old in debugger.breakpoints else [old])]
+        swapped = (new if each == old else each for each in kept)
+        debugger.breakpoints = list(dict.fromkeys(each for each in swapped if each and each not in _WATCHFUL))
+        self.view.host.remember_breakpoints(debugger)
+        self.choose(self.listed.index(new) if new in self.listed else self.chosen)
+        self.view.sync()
+
+
+class BreakpointDialog(Dialog):
+    DEFAULT_CSS = "BreakpointDialog _Breakpoints { height: 12; max-height: 70vh; }"
+
+    def __init__(self, view: DebugScreen) -> None:
+        super().__init__("Breakpoints", "space on or off  a add  e edit  d delete  escape closes")
+        self.view = view
+        self._list = _Breakpoints(view)
+
+    def contents(self) -> Iterator[Widget]:
+        yield self._list
+
+    def on_key(self, event: events.Key) -> None:
+        rows = self._list
+        chosen, row = rows.listed[rows.chosen], self.view.debugger.selected
+        keys: dict[str, Callable[[], object]] = {
+            **dict.fromkeys(("j", "down"), lambda: rows.move(1)),
+            **dict.fromkeys(("k", "up"), lambda: rows.move(-1)),
+            **dict.fromkeys(("space", "enter"), rows.activate),
+            **dict.fromkeys(("d", "delete"), lambda: rows.replace(chosen, None)),
+            **dict.fromkeys(("q", "B"), self.action_close),
+            "a": lambda: self._edit(None, Breakpoint(Trigger.ACTIVITY, row.pattern if row else "")),
+            "e": lambda: self._edit(chosen, chosen),
+        }
+        if event.key in keys:
+            event.stop()
+            keys[event.key]()
+
+    def _edit(self, old: Breakpoint | None, start: Breakpoint) -> None:
+        fields = [Field("Only if", start.condition, "always; or an expression, such as equals(item(), 'orders')")]
+        if words := next((words for words, trigger in _TRIGGERS.items() if trigger is start.trigger), None):
+            subject = Field("Path or variable", start.subject, "Each table[2]/Copy stops in that pass only")
+            fields = [Field("Stop", words, choices=tuple(_TRIGGERS)), subject, *fields]
+
+        def accept(values: dict[str, str]) -> Callable[[], object]:
+            trigger = _TRIGGERS.get(values.get("Stop", ""), start.trigger)
+            new = Breakpoint(trigger, values.get("Path or variable", "").strip(), values["Only if"].strip())
+            checked(new, self.view.debugger.play.opened)
+            return lambda: self._list.replace(old, new)
+
+        note = "A pass number in the path, as in Each table[2]/Copy, stops in that pass only." * bool(words)
+        self.app.push_screen(Form("Breakpoint", fields, accept, note))

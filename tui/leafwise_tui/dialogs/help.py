@@ -1,0 +1,76 @@
+"""The keys, and what the marks in the tree mean."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.widget import Widget
+
+from leafwise.debug.lanes import STROKES
+from leafwise.debug.lines import BLANK, Line, Piece, glyph, heading, line
+from leafwise.debug.standing import CONDITION_INKS, CONDITION_WORDS
+from leafwise.explain.graph import LEAF_RULE
+from leafwise.model.status import Tone
+from leafwise_tui.actions import GROUPS
+from leafwise_tui.dialogs.base import Dialog
+from leafwise_tui.scrolling import LineList
+
+if TYPE_CHECKING:
+    from leafwise_tui.screen import DebugScreen
+
+_TONES = {
+    Tone.GOOD: "succeeded",
+    Tone.BAD: "failed",
+    Tone.SKIPPED: "skipped",
+    Tone.TOLERATED: "absorbed",
+    Tone.RUNNING: "running",
+    Tone.PENDING: "pending",
+}
+_SCROLLS = {"j": 1, "down": 1, "k": -1, "up": -1, "space": 15, "pagedown": 15, "pageup": -15, "G": 999, "g": -999}
+
+
+def show(view: DebugScreen) -> None:
+    view.app.push_screen(HelpDialog("Help", "↑↓ or space scrolls  escape closes"))
+
+
+class _Text(LineList, can_focus=False):
+    def is_chosen(self, index: int) -> bool:
+        return False
+
+    def build(self) -> list[Line]:
+        lines = [line(f"Select an activity, press f to make it fail, and read why the status changes. {LEAF_RULE}")]
+        for title, actions in GROUPS.items():
+            lines += [BLANK, heading(title)]
+            lines += [Line(((each.help, "plain"),), lead=(f"{' '.join(each.keys[:2]):<17}", "key")) for each in actions]
+        return [*lines, BLANK, heading("In the tree"), *_legend()]
+
+
+def _legend() -> Iterator[Line]:
+    statuses: list[Piece] = [piece for tone, word in _TONES.items() for piece in (glyph(tone), (f"{word}  ", "plain"))]
+    yield Line(tuple(statuses))
+    for condition, stroke in STROKES.items():
+        sample = f"{stroke.junction('╰')}{stroke.across} {stroke.down}"
+        yield Line(
+            ((f"runs on {CONDITION_WORDS[condition]} of the activity above", "plain"),),
+            lead=(f"{sample:<6}", CONDITION_INKS[condition]),
+        )
+    yield Line((("waits for each activity that feeds this lane", "plain"),), lead=("◂╯    ", "good"))
+    yield line("▶ runs next   ● breakpoint   ◆ with a condition   Δ differs from the run before")
+    yield line("‹name› is a value that only the cloud knows")
+
+
+class HelpDialog(Dialog):
+    DEFAULT_CSS = "HelpDialog > Vertical { height: 100%; width: 84; } HelpDialog _Text { height: 1fr; }"
+
+    def contents(self) -> Iterator[Widget]:
+        self._text = _Text()
+        yield self._text
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in _SCROLLS:
+            self._text.scroll_rows(_SCROLLS[event.key])
+            self._text.refresh()
+        elif event.key in ("q", "question_mark", "enter"):
+            self.action_close()

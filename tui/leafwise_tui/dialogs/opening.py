@@ -1,0 +1,92 @@
+"""Choosing a pipeline or a lesson to open."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.launch import Launch, Opened
+from leafwise.examples import examples_folder
+from leafwise.explain.reasons import counted
+from leafwise.formats.fabric import CONTENT
+from leafwise.formats.surroundings import parent_of
+from leafwise.model.pipeline import Pipeline
+from leafwise.model.problems import InputError
+from leafwise.workspace import Workspace, load
+from leafwise_tui.dialogs.picker import Option, Picker
+
+if TYPE_CHECKING:
+    from leafwise.formats.lessons import Tour
+    from leafwise_tui.app import LeafwiseApp
+    from leafwise_tui.screen import DebugScreen
+
+_FIRST_EXAMPLES = ("try-catch", "do-if-else", "do-if-skip-else", "nightly-load")
+
+
+def choose_pipeline(
+    app: LeafwiseApp, launch: Launch, workspace: Workspace, prepare: Callable[[Opened], Debugger] = Debugger
+) -> None:
+    """`prepare` applies the flags to the one that is picked."""
+
+    def pick(pipeline: Pipeline) -> Callable[[], object]:
+        debugger = prepare(Opened(launch, workspace, pipeline))
+        return partial(app.open, debugger)
+
+    pipelines, root = workspace.catalog.everything(), workspace.catalog.root
+    is_examples = root.resolve() == examples_folder().resolve()
+    if is_examples:
+        pipelines = sorted((each for each in pipelines if Path(each.place.file).parent == root), key=_example_order)
+    names = Counter(pipeline.name for pipeline in pipelines)
+    options = [Option(each.name, _note(each, root, names[each.name] > 1), partial(pick, each)) for each in pipelines]
+    options += [
+        Option(f"✗ {Path(each.file).name}", each.text, partial(_refuse, InputError(each)))
+        for each in workspace.catalog.problems()
+    ]
+    if is_examples:
+        options.append(Option("Take the tour", "Short lessons on what decides a run's status", lambda: app.start_tour))
+    title = "Examples (or run: leafwise PATH)" if is_examples else f"{counted(len(pipelines), 'pipeline')} in {root}"
+    app.push_screen(Picker(title, options, None if app.view else app.exit))
+
+
+def choose_neighbour(view: DebugScreen) -> None:
+    """Among those of the folder that was opened, or of the one that the opened file is in."""
+    catalog = view.debugger.play.opened.workspace.catalog
+    path = catalog.root
+    if not catalog.is_folder and len(catalog.everything()) == 1:
+        path = parent_of(path.parent) if path.name == CONTENT else path.parent
+    choose_pipeline(view.host, Launch(path), load(path))
+
+
+def choose_lesson(app: LeafwiseApp, tour: Tour) -> None:
+    finished = app.memory.finished_lessons(tour.title)
+    options = [
+        Option(
+            f"{number + 1}. {lesson.title}",
+            "✓ finished" * (lesson.title in finished),
+            partial(app.prepare_lesson, number),
+        )
+        for number, lesson in enumerate(tour.lessons)
+    ]
+    left = [number for number, lesson in enumerate(tour.lessons) if lesson.title not in finished]
+    title = tour.title if left else f"{tour.title}: all finished. Next, try `leafwise PATH` on your own pipeline"
+    app.push_screen(Picker(title, options, start=left[0] if left else 0))
+
+
+def _example_order(pipeline: Pipeline) -> tuple[int, str]:
+    stem = Path(pipeline.place.file).stem
+    return (_FIRST_EXAMPLES.index(stem) if stem in _FIRST_EXAMPLES else len(_FIRST_EXAMPLES), stem)
+
+
+def _note(pipeline: Pipeline, root: Path, has_namesake: bool) -> str:
+    where = os.path.relpath(Path(pipeline.place.file).parent, root) if has_namesake else pipeline.folder
+    about = " ".join(pipeline.description.split())[:200] or counted(len(pipeline.locations), "activity", "activities")
+    return f"{where}  {about}".strip()
+
+
+def _refuse(error: InputError) -> None:
+    raise error

@@ -1,0 +1,75 @@
+"""Saving the changes as a scenario file, and loading one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leafwise.debug.saving import save_scenario, suggested_file
+from leafwise.debug.scenario_files import scenario_files
+from leafwise.formats.documents import SUFFIXES
+from leafwise.model.place import given_as
+from leafwise.model.problems import InputError
+from leafwise_tui.dialogs.form import Field, Form
+from leafwise_tui.dialogs.picker import Option, Picker
+
+if TYPE_CHECKING:
+    from leafwise_tui.screen import DebugScreen
+
+_KEEP, _REPLACE = "keep it", "replace it"
+
+
+def save(view: DebugScreen) -> str | None:
+    debugger = view.debugger
+    if debugger.record.halted:
+        return "This run was cut short, so there is no result to save."
+
+    def accept(values: dict[str, str]) -> Callable[[], object]:
+        file = _typed_path(values["File"])
+        file = file if file.suffix.lower() in SUFFIXES else file.with_name(f"{file.name}.yaml")
+        if file.exists() and values["If it exists"] != _REPLACE:
+            raise _refusal(f"{file} exists", f"choose another name, or '{_REPLACE}'")
+        secrets = save_scenario(debugger, file)
+        left_out = f" Left out, as secret: {', '.join(secrets)}." if secrets else ""
+        return lambda: view.tell(f"Saved {file}{left_out and '.'}{left_out}")
+
+    fields = [Field("File", str(suggested_file(debugger))), Field("If it exists", _KEEP, choices=(_KEEP, _REPLACE))]
+    note = "It will expect this run's result, so `leafwise test FILE` checks that it stays so."
+    view.app.push_screen(Form("Save as a scenario", fields, accept, note))
+    return None
+
+
+def load(view: DebugScreen) -> None:
+    def use(file: Path, case: str | None = None) -> Callable[[], object]:
+        view.debugger.use_scenario(file, case)
+        view.tell(f"Loaded {file}{f', case {case}' if case else ''}.")
+        return view.sync
+
+    def ask() -> None:
+        fields = [Field("File"), Field("Case", placeholder="where the file has several")]
+        form = Form("Load a scenario", fields, lambda values: use(_typed_path(values["File"]), values["Case"] or None))
+        view.app.push_screen(form)
+
+    found = scenario_files(view.debugger.play.opened)
+    options = [Option(case or file.name, str(file), partial(use, file, case)) for file, case in found]
+    if options:
+        view.app.push_screen(Picker("Load a scenario", [*options, Option("Another file…", "", lambda: ask)]))
+    else:
+        ask()
+
+
+def _typed_path(text: str) -> Path:
+    # Windows' "Copy as path" adds the quotes.
+    path = Path(text.strip().strip('"'))
+    try:
+        if path.name and not path.expanduser().is_dir():
+            return path.expanduser()
+    except (OSError, RuntimeError, ValueError):
+        pass
+    raise _refusal("this is not a file's name", "type one, such as outage.yaml")
+
+
+def _refusal(message: str, fix: str) -> InputError:
+    return InputError.at(given_as("file").position, "unwritable", message, fix)

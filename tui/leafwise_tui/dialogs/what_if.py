@@ -1,0 +1,85 @@
+"""Everything that can be forced on the selection, in one place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from leafwise.debug.rows import Row
+from leafwise.debug.saving import as_yaml
+from leafwise.debug.skeleton import output_skeleton
+from leafwise.debug.what_if import entry_for, override_from
+from leafwise.formats.overrides import OUTCOMES
+from leafwise.model.error_groups import GROUP_NUMBERS
+from leafwise.model.pipeline import Role, System
+from leafwise.model.scenario import UNSET, ForcedError, Override
+from leafwise.model.values import MASK
+from leafwise_tui.dialogs.form import Field, Form
+
+if TYPE_CHECKING:
+    from leafwise_tui.screen import DebugScreen
+
+_UNFORCED, _USUAL, _THIS_PASS, _EVERY_PASS = "as it runs", "its usual", "this pass", "every pass"
+
+
+def edit(view: DebugScreen) -> str | None:
+    debugger, row = view.debugger, view.debugger.selected
+    if row is None:
+        return "Select an activity first."
+    entry, output = entry_for(debugger, row), _output_text(entry_for(debugger, row), row)
+
+    def accept(values: dict[str, str]) -> Callable[[], object]:
+        group, is_untouched = values.get("Error group", _USUAL), values["Output"] == output
+        typed = {
+            "outcome": "" if values["Outcome"] == _UNFORCED else values["Outcome"],
+            "attempts": values["Failing attempts"],
+            "afterRows": values.get("After rows", ""),
+            "duration": values["Duration"],
+            "choose": values.get("Passes", ""),
+        }
+        error = {"code": values["Error code"], "message": values["Error message"], "group": group * (group != _USUAL)}
+        override = override_from(typed, error, "" if is_untouched else values["Output"])
+        override = override._replace(
+            output=entry.output if is_untouched else override.output,
+            choose=override.choose if "Passes" in values else entry.choose,
+        )
+        pattern = str(row.address.in_every_pass()) if values.get("Applies to") == _EVERY_PASS else row.pattern
+        debugger.change(debugger.changes.setting(pattern, override))
+        return view.sync
+
+    is_skeleton = entry.output is UNSET and bool(output)
+    note = "The output shows what later expressions read. It stays unknown unless you edit it." * is_skeleton
+    view.app.push_screen(Form(f"What if {row.label}…", list(_fields(row, entry, output)), accept, note))
+    return None
+
+
+def _fields(row: Row, entry: Override, output: str) -> Iterator[Field]:
+    error, activity = entry.error or ForcedError(), row.activity
+    yield Field("Outcome", entry.outcome or _UNFORCED, choices=(_UNFORCED, *OUTCOMES))
+    if activity.type == "DataFlow":
+        yield Field("After rows", _text(entry.after_rows), "fail partway, keeping the committed batches")
+    if row.pattern != str(row.address.in_every_pass()):
+        yield Field("Applies to", _THIS_PASS, choices=(_THIS_PASS, _EVERY_PASS))
+    if row.site.pipeline.system is System.STEPS:
+        yield Field("Error group", error.group or _USUAL, choices=(_USUAL, *GROUP_NUMBERS))
+    yield Field("Failing attempts", _text(entry.attempts), "all; or how many fail before one succeeds")
+    yield Field("Error code", _text(error.code), "such as 2200")
+    yield Field("Error message", _text(error.message), "what handlers will read")
+    if activity.role is Role.LOOP:
+        yield Field("Passes", "" if entry.choose is UNSET else str(entry.choose), "as the pipeline decides")
+    arrival = "until the data appears: " * (activity.type == "Validation")
+    yield Field("Duration", _text(entry.duration), f"{arrival}seconds, or hh:mm:ss")
+    yield Field("Output", output, "unknown; or its exact value, as YAML or JSON", lines=7)
+
+
+def _output_text(entry: Override, row: Row) -> str:
+    if entry.output is not UNSET and row.activity.policy.secure_output:
+        return MASK
+    simulated = entry.over(row.activity.simulate).output
+    is_hidden = simulated is UNSET or row.activity.policy.secure_output
+    value = output_skeleton(row.site.pipeline, row.label) if is_hidden else simulated
+    return "" if value is None else as_yaml(value).removesuffix("...\n")
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)

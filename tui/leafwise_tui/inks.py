@@ -1,0 +1,112 @@
+"""How each kind of text looks in the current theme."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color
+from textual.strip import Strip
+from textual.theme import Theme
+
+from leafwise.model.text import printable
+
+if TYPE_CHECKING:
+    from textual.app import App
+
+Mark = tuple[str, str]
+"""Text and its ink: one of the debugger's, which may have "faint " or "bold " in front."""
+
+DARK = Theme(
+    name="leafwise-dark",
+    primary="#6cb6ff",
+    secondary="#5fd0d0",
+    accent="#d2a8ff",
+    success="#6fd08c",
+    warning="#f0c05a",
+    error="#ff7b72",
+    foreground="#dbe2e8",
+    background="#14191e",
+    surface="#1c232a",
+    panel="#232c35",
+)
+LIGHT = Theme(
+    name="leafwise-light",
+    primary="#0b62c4",
+    secondary="#0a7480",
+    accent="#7d3fc9",
+    success="#16763a",
+    warning="#8f5f00",
+    error="#c4242b",
+    foreground="#1f262c",
+    background="#fcfcfa",
+    surface="#f0f1ee",
+    panel="#e3e7e6",
+    dark=False,
+)
+TERMINAL = "ansi-dark"
+
+_COLOURS = {
+    "good": "success",
+    "bad": "error",
+    "warning": "warning",
+    "active": "secondary",
+    "code": "secondary",
+    "either": "primary",
+    "key": "primary",
+    "heading": "primary",
+    "unknown": "accent",
+}
+_BOLD = ("name", "heading")
+
+
+class Inks:
+    def __init__(self, theme: Theme, no_color: bool) -> None:
+        colours = theme.to_color_system().generate()
+        self._colour = {
+            name: Color.parse(colours[name]) for name in (*_COLOURS.values(), "foreground", "background", "panel")
+        }
+        self._is_plain = no_color or theme.ansi
+        self._no_color = no_color
+        self.style = lru_cache(maxsize=None)(self._style)
+
+    def paint(self, marks: Iterable[Mark], width: int, ground: str = "") -> Strip:
+        """One line of exactly `width` columns. `ground` is "chosen", "held", "bar" or none."""
+        style = self.style
+        segments = [Segment(printable(text), style(ink, ground)) for text, ink in marks if text]
+        return Strip(segments).adjust_cell_length(max(width, 0), style("plain", ground))
+
+    def _style(self, ink: str, ground: str) -> Style:
+        weight, _, name = ink.rpartition(" ")
+        colour, paper = self._colour[_COLOURS.get(name, "foreground")], self._colour["background"]
+        is_bold, fade = (
+            weight == "bold" or name in _BOLD,
+            (0.42 if name == "dim" else 0) + (0.3 if weight == "faint" else 0),
+        )
+        if self._is_plain:
+            # With no shades to blend, reverse video is the one highlight that every terminal has.
+            is_coloured = not self._no_color and name in _COLOURS and ground != "chosen"
+            return Style(
+                color=colour.rich_color if is_coloured else "default",
+                bgcolor="default",
+                bold=is_bold,
+                dim=bool(fade) and ground != "chosen",
+                reverse=ground == "chosen",
+                underline=ground == "held",
+            )
+        tint = {"chosen": 0.22, "held": 0.1}.get(ground, 0)
+        paper = self._colour["panel"] if ground == "bar" else paper.blend(self._colour["primary"], tint)
+        return Style(color=colour.blend(paper, fade).rich_color, bgcolor=paper.rich_color, bold=is_bold)
+
+
+_BY_THEME: dict[tuple[str, bool], Inks] = {}
+
+
+def inks_of(app: App[Any]) -> Inks:
+    key = (app.theme, app.no_color)
+    if key not in _BY_THEME:
+        _BY_THEME[key] = Inks(app.current_theme, app.no_color)
+    return _BY_THEME[key]

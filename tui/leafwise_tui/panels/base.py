@@ -1,0 +1,39 @@
+"""What the debugger's screen asks of a panel."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leafwise.debug.debugger import Debugger
+from leafwise_tui.scrolling import LineList, RowList
+
+if TYPE_CHECKING:
+    from leafwise_tui.screen import DebugScreen
+
+
+class RowPanel(RowList):
+    def __init__(self, view: DebugScreen) -> None:
+        super().__init__()
+        self.view = view
+        self.add_class("panel")
+
+    @property
+    def debugger(self) -> Debugger:
+        return self.view.debugger
+
+    def sync(self) -> None:
+        """Called after anything has changed in the debugger."""
+        self.refresh()
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self)
+
+    def set_subtitle(self, text: str) -> None:
+        """Only for our own words: a subtitle is read as markup."""
+        if (self.border_subtitle or "") != text:
+            self.border_subtitle = text
+
+
+class LinePanel(RowPanel, LineList):
+    def sync(self) -> None:
+        self.invalidate()

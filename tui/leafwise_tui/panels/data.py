@@ -1,0 +1,68 @@
+"""The local tables, as they are at the cursor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from leafwise.explain.reasons import counted
+from leafwise.model.problems import InputError
+from leafwise.model.text import printable
+from leafwise_tui.inks import Mark
+from leafwise_tui.panels.base import RowPanel
+from leafwise_tui.wrapping import columns, cut
+
+if TYPE_CHECKING:
+    from leafwise.local import Table
+
+_WIDEST_COLUMN = 28
+_NO_DATA = " This pipeline binds no local database. Name one under `data`, in the pipeline or in a scenario."
+
+
+class Panel(RowPanel):
+    _rows: Sequence[Sequence[Mark]] = ()
+    _at: tuple[object, int] | None = None
+
+    def count(self) -> int:
+        return len(self._rows)
+
+    def draw(self, index: int, width: int) -> Sequence[Mark]:
+        return self._rows[index]
+
+    def sync(self) -> None:
+        data, cursor = self.debugger.play.data, self.debugger.cursor
+        at = (data, data.position_at(cursor) if data else 0)
+        if at == self._at:
+            return
+        self._at = at
+        try:
+            tables = data.tables_at(cursor) if data and data.has_databases else None
+            self._rows = [[(_NO_DATA, "dim")]] if tables is None else list(_laid_out(tables))
+        except InputError as error:
+            self._rows = [[(f" {problem}", "bad")] for problem in error.problems]
+        self.set_subtitle("D next run on this data  Z reset" if data and data.has_databases else "")
+        self.choose(self.chosen)
+
+
+def _laid_out(tables: list[Table]) -> Iterator[list[Mark]]:
+    """The smallest first, so that a status table is not buried under the rows that it is about."""
+    for table in sorted(tables, key=lambda each: each.count):
+        repeats = f"  {counted(table.duplicates, 'duplicate')}" if table.duplicates else ""
+        yield [
+            (f" {table.database}.{table.name}", "heading"),
+            (f"  {counted(table.count, 'row')}", "plain"),
+            (repeats, "bold bad"),
+        ]
+        cells = [
+            [cut(printable(_text(value)), _WIDEST_COLUMN) for value in row] for row in (table.columns, *table.rows)
+        ]
+        widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
+        for number, row in enumerate(cells):
+            padded = (cell + " " * (width - columns(cell)) for cell, width in zip(row, widths, strict=True))
+            yield [("   " + "  ".join(padded), "plain" if number else "dim")]
+        if table.count > len(table.rows):
+            yield [(f"   … and {table.count - len(table.rows):,} more", "dim")]
+
+
+def _text(value: object) -> str:
+    return "NULL" if value is None else str(value)[: 4 * _WIDEST_COLUMN]

@@ -1,0 +1,35 @@
+"""Every event of the run. Those that the cursor has not reached are faint."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leafwise.debug.log import cursor_for, describe
+from leafwise_tui.inks import Mark
+from leafwise_tui.panels.base import RowPanel
+
+
+class Panel(RowPanel):
+    always_shows_choice = True
+    _at: tuple[object, int] | None = None
+
+    def count(self) -> int:
+        return self.debugger.cursor if self.view.hides_verdict else self.debugger.stops.end
+
+    def sync(self) -> None:
+        debugger = self.debugger
+        if self._at != (debugger.play, debugger.cursor):
+            self._at = (debugger.play, debugger.cursor)
+            self.choose(debugger.cursor - (debugger.stops.next_run(debugger.cursor) is None))
+        self.set_subtitle("enter jumps to an event")
+        self.refresh()
+
+    def activate(self) -> None:
+        if self.count():
+            record = self.debugger.record
+            self.debugger.jump(cursor_for(record, self.chosen), about=record.events[self.chosen][2])
+            self.view.sync()
+
+    def draw(self, index: int, width: int) -> Sequence[Mark]:
+        pieces = describe(self.debugger.record, index)
+        return [(" ", "plain"), *((text, ink if index < self.debugger.cursor else "faint dim") for text, ink in pieces)]

@@ -1,0 +1,76 @@
+"""A bar for each row of the tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from leafwise.debug.lines import TONE_INKS
+from leafwise.debug.rows import Row
+from leafwise.debug.standing import standing
+from leafwise.debug.timeline import Phase, Timeline
+from leafwise.model.text import printable
+from leafwise.model.timespan import spoken
+from leafwise_tui.inks import Mark
+from leafwise_tui.panels import tree
+from leafwise_tui.wrapping import columns, cut
+
+_TIME = 8
+_PHASES: dict[Phase, Mark] = {
+    Phase.QUEUED: ("·", "dim"),
+    Phase.BETWEEN_ATTEMPTS: ("┄", "warning"),
+    Phase.FAILED_ATTEMPT: ("▚", "bad"),
+}
+
+
+class Panel(tree.Panel):
+    """It shares the tree's rows and selection, so what is folded there is one bar here."""
+
+    _timeline: Timeline | None = None
+
+    @property
+    def timeline(self) -> Timeline:
+        if self._timeline is None or self._timeline.record is not self.debugger.record:
+            self._timeline = Timeline(self.debugger.record)
+        return self._timeline
+
+    def sync(self) -> None:
+        super().sync()
+        self.set_subtitle(f"█ critical path  ▒ has slack  ▚ failed try  · queued  0 to {spoken(self.timeline.length)}")
+
+    def activate(self) -> None:
+        self.view.tell(self.debugger.jump_to_selection())
+
+    def clicked(self, index: int, column: int, times: int) -> None:
+        self.choose(index)
+        if times == 2:
+            self.activate()
+        self.view.sync()
+
+    def draw(self, index: int, width: int) -> Sequence[Mark]:
+        debugger, row = self.debugger, self.debugger.tree.rows[index]
+        state, room = standing(row, debugger.record, debugger.cursor), min(width // 3, 44)
+        label = cut(" " * min(row.depth, 8) + printable(row.label), room)
+        bar = self._bar(row, TONE_INKS[state.tone], max(width - room - _TIME - 4, 1))
+        front = [(f" {state.tone.value} ", TONE_INKS[state.tone]), (label + " " * (room + 1 - columns(label)), "plain")]
+        return [*front, *bar, (f"{state.time:>{_TIME}}", "dim")]
+
+    def _bar(self, row: Row, ink: str, width: int) -> list[Mark]:
+        timeline, cursor = self.timeline, self.debugger.cursor
+
+        def column(time: float) -> int:
+            return min(int(time / timeline.length * width), width - 1)
+
+        cells: list[Mark] = [(" ", "plain")] * width
+        cells[column(timeline.record.time_at(cursor))] = (" " if self.debugger.is_finished else "╎", "faint dim")
+        solid: Mark = ("█" if timeline.is_critical(row) else "▒", ink)
+        stretches = timeline.stretches(row, cursor)
+        # Waiting is drawn first, so that a short attempt beside a long wait still shows.
+        for phase, start, end in sorted(
+            stretches, key=lambda each: each.phase in (Phase.RUNNING, Phase.FAILED_ATTEMPT)
+        ):
+            first = column(start)
+            last = max(first + 1, min(round(end / timeline.length * width), width))
+            if end > start or phase is Phase.RUNNING:
+                cells[first:last] = [_PHASES.get(phase, solid) if end > start else ("▏", ink)] * (last - first)
+        return [(character * len(list(same)), ink) for (character, ink), same in groupby(cells)]

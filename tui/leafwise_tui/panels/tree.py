@@ -1,0 +1,154 @@
+"""The pipeline as a tree, with its edges as lanes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leafwise.debug.headline import difference
+from leafwise.debug.lines import TONE_INKS
+from leafwise.debug.rows import Kind, Row
+from leafwise.debug.standing import edge_words, gutter, is_leaf, remark, standing
+from leafwise.debug.what_if import entry_for, summary
+from leafwise.model.status import Tone
+from leafwise.model.text import printable
+from leafwise_tui.inks import Mark
+from leafwise_tui.panels.base import RowPanel
+from leafwise_tui.wrapping import columns, cut, plain
+
+_MARGIN = 2
+_STATUS = 9
+_TIME = 8
+_ROOMY = 64
+_LEAST_NAME = 18
+
+
+class Panel(RowPanel):
+    always_shows_choice = True
+    _notes_at: int | None = None
+
+    def count(self) -> int:
+        return len(self.debugger.tree.rows)
+
+    def sync(self) -> None:
+        self._notes_at = None
+        position = self.debugger.tree.position
+        if position != self.chosen or not self.top <= position < self.top + self.size.height:
+            self.bring_into_view(position)
+        self.chosen = position
+        self.scroll_rows(0)
+        self.refresh()
+
+    def choose(self, index: int) -> None:
+        if rows := self.debugger.tree.rows:
+            self.debugger.tree.selected = rows[max(0, min(index, len(rows) - 1))]
+
+    def activate(self) -> None:
+        tree = self.debugger.tree
+        if tree.selected:
+            tree.set_open(tree.selected, not tree.is_open(tree.selected))
+
+    def clicked(self, index: int, column: int, times: int) -> None:
+        self.choose(index)
+        row = self.debugger.tree.rows[index]
+        if column < _MARGIN:
+            self.view.perform_key("b")
+        elif times == 2 or abs(column - self._front_width(row) - _MARGIN - 1) <= 1:
+            self.activate()
+        self.view.sync()
+
+    def scroll_rows(self, rows: int) -> None:
+        super().scroll_rows(rows)
+        self._notes_at = None
+
+    def copied(self) -> str:
+        return self.debugger.selected.pattern if self.debugger.selected else ""
+
+    def draw(self, index: int, width: int) -> Sequence[Mark]:
+        debugger = self.debugger
+        tree, row = debugger.tree, debugger.tree.rows[index]
+        state = standing(row, debugger.record, debugger.cursor)
+        ink = TONE_INKS[state.tone]
+        ending: list[Mark] = [(f" {state.word:<{_STATUS}}", ink)]
+        ending += [(f"{state.time:>{_TIME}}"[len(state.word[_STATUS:]) :], "dim")] if width >= _ROOMY else []
+        room = width - _MARGIN - columns(plain(ending))
+        front: list[Mark] = [
+            (text, ink if text == state.tone.value else f"{'bold' if is_lit else 'faint'} {ink}")
+            for text, ink, is_lit in gutter(row, state.tone, tree.selected)
+        ]
+        front = _without_start(front, columns(plain(front)) - max(room - _LEAST_NAME, 4))
+        front.append(((" ▾ " if tree.is_open(row) else " ▸ ") if row.can_open(tree.find) else " ", "dim"))
+        notes, used = self._notes(row), columns(plain(front))
+        urgent = min(columns(notes[0][0]) + 2, room // 3) if notes and notes[0][1] == "warning" else 0
+        name = cut(printable(row.label), room - used - urgent)
+        front.append((name, self._name_ink(row, state.tone)))
+        used += columns(name)
+        needed = columns(notes[0][0]) if notes else 0
+        gap = max(min(self._note_column(room), room - needed) - used, 2)
+        return [*self._margin(row), *front, *_fitted(notes, gap, room - used), *ending]
+
+    def _margin(self, row: Row) -> list[Mark]:
+        debugger = self.debugger
+        current, run = debugger.current, row.run
+        pointer: Mark = (" ", "plain")
+        if current and run is current:
+            pointer = ("▶", "bold active")
+        elif current and run and run.children and not debugger.tree.is_open(row) and run in current.enclosing():
+            pointer = ("▷", "active")
+        breakpoint = debugger.breakpoint_on(row) if row.kind is Kind.ACTIVITY else None
+        if breakpoint is None:
+            return [(" ", "plain"), pointer]
+        return [("◆" if breakpoint.condition else "●", "bad" if breakpoint.enabled else "dim"), pointer]
+
+    def _name_ink(self, row: Row, tone: Tone) -> str:
+        selected = self.debugger.tree.selected
+        if row is selected:
+            return "name"
+        if selected and selected.site is row.site and row.kind is selected.kind is Kind.ACTIVITY:
+            graph = row.site.branch.graph
+            if any(link.other == selected.index for link in (*graph.parents[row.index], *graph.followers[row.index])):
+                return "either"
+        return "dim" if row.kind is not Kind.ACTIVITY or tone in (Tone.SKIPPED, Tone.ABSENT) else "plain"
+
+    def _notes(self, row: Row) -> list[Mark]:
+        """The most pressing first, as the rest may not fit."""
+        debugger, notes = self.debugger, list[Mark]()
+        if row.kind is Kind.ACTIVITY:
+            notes.append((summary(entry_for(debugger, row)), "warning"))
+            problems = {} if debugger.play.is_blank else debugger.play.opened.problems
+            severities = {each.severity for each in problems.get((row.site.pipeline.name, row.label), ())}
+            notes.append(("! error", "bad") if "error" in severities else ("! warning" * bool(severities), "warning"))
+            if not self.view.hides_verdict and (change := difference(debugger, row)):
+                notes.append((f"Δ {change}", "unknown"))
+            notes.insert(len(notes) - (notes[-1][1] == "unknown"), edge_words(row))
+            notes.append(("leaf" * (row.parent is None and is_leaf(row)), "active"))
+        notes.append((remark(row, debugger.cursor), "dim"))
+        return [(printable(text), ink) for text, ink in notes if text]
+
+    def _front_width(self, row: Row) -> int:
+        return sum(len(text) for text, _, _ in gutter(row, Tone.PENDING))
+
+    def _note_column(self, room: int) -> int:
+        """Notes line up after the longest name in view, unless that leaves them no room."""
+        if self._notes_at is None:
+            rows = self.debugger.tree.rows[self.top : self.top + self.size.height]
+            self._notes_at = 5 + max((self._front_width(row) + columns(row.label) for row in rows), default=0)
+        return min(self._notes_at, room * 2 // 3)
+
+
+def _without_start(marks: list[Mark], excess: int) -> list[Mark]:
+    """Deep nesting gives up its guides before a name gives up its letters."""
+    if excess <= 0:
+        return marks
+    kept = [(character, ink) for text, ink in marks for character in text][excess + 1 :]
+    return [("…", "faint dim"), *kept]
+
+
+def _fitted(notes: list[Mark], gap: int, room: int) -> list[Mark]:
+    """Exactly `room` columns: as many whole notes as fit, or a part of the first."""
+    marks: list[Mark] = []
+    for text, ink in notes:
+        if gap + columns(text) > room and (marks or room - gap < 6):
+            break
+        marks.append((" " * gap + cut(text, room - gap), ink))
+        room, gap = room - columns(marks[-1][0]), 2
+    return [*marks, (" " * room, "plain")]

@@ -1,0 +1,19 @@
+"""Watches, variables, parameters and the call stack."""
+
+from __future__ import annotations
+
+from leafwise.debug.lines import Line
+from leafwise.debug.rows import Address
+from leafwise.debug.values_in_scope import values_in_scope
+from leafwise.runtime.record import ActivityRun
+from leafwise_tui.panels.base import LinePanel
+
+
+class Panel(LinePanel):
+    def build(self) -> list[Line]:
+        return values_in_scope(self.debugger)
+
+    def activate(self) -> None:
+        if (chosen := self.chosen_line) and isinstance(chosen.target, ActivityRun):
+            self.debugger.tree.reveal(Address.of(chosen.target))
+            self.view.sync()
