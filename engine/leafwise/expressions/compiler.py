@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from leafwise.expressions.access import member
 from leafwise.expressions.context import Context, Evaluator
 from leafwise.expressions.errors import ExpressionError, UnknownMetError
+from leafwise.expressions.functions.logic import ORDERED
 from leafwise.expressions.sizes import check_size, derive, measure
 from leafwise.expressions.syntax import Call, Chain, Literal, Node, Step
 from leafwise.model.values import Unknown, Value
@@ -105,6 +106,8 @@ def _binary_call(node: Call, first: Evaluator, second: Evaluator) -> Evaluator:
                 _inspect(node, (left, right))
             return body(left, right)
         except _INTERRUPTIONS as interruption:
+            if (left is None or right is None) and function.kinds[0] is ORDERED and context.can_order_null():
+                return False
             return _recover(node, (left, right), interruption)
 
     return call

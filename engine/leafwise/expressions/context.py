@@ -43,6 +43,10 @@ class Context:
         """State that only the cloud has: trigger, triggerBody, triggerOutputs and linkedService."""
         return Unknown(f"{function}()")
 
+    def can_order_null(self) -> bool:
+        """Whether greater() and its kin are false for a null, as in SQL. In Data Factory they fail."""
+        return False
+
     def now(self) -> datetime:
         """The time on the run's clock, in UTC."""
         return EPOCH

@@ -32,12 +32,20 @@ def _entries(value: Value) -> Iterable[tuple[str | int, Value]]:
     return enumerate(value) if isinstance(value, list) else ()
 
 
-def expressions_in(value: Value, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]:
+def expressions_in(value: Value) -> Iterator[tuple[Pointer, str]]:
     """Each expression in a value, with the keys and indexes that lead to its string."""
-    if isinstance(value, str) and is_expression(value):
-        yield pointer, value
-    for key, item in _entries(value):
-        yield from expressions_in(item, (*pointer, key))
+    found: list[tuple[Pointer, str]] = [((), value)] if isinstance(value, str) and is_expression(value) else []
+    _gather(value, (), found)
+    return iter(found)
+
+
+def _gather(value: Value, pointer: Pointer, found: list[tuple[Pointer, str]]) -> None:
+    for key, item in value.items() if type(value) is dict else _entries(value):
+        if type(item) is str:
+            if "@" in item and is_expression(item):
+                found.append(((*pointer, key), item))
+        elif item and isinstance(item, (dict, list)):
+            _gather(item, (*pointer, key), found)
 
 
 def compile_value(value: Value, compile_text: Callable[[str], Evaluator] | None = None) -> Evaluator:

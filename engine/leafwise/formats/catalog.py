@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from leafwise.formats import fabric
@@ -24,7 +24,9 @@ class PipelineFile:
 
     def __init__(self, path: Path, surroundings: Surroundings, *, insist: bool = False) -> None:
         self.path = path
+        self.stem = path.stem.casefold()
         self.error: InputError | None = None
+        self.may_define = cache(self._may_define)
         self._surroundings = surroundings
         self._insist = insist
 
@@ -70,8 +72,10 @@ class PipelineFile:
         is_ours = self.path.parent.name == "pipeline" or self.path.name == fabric.CONTENT
         return is_ours or self.document is not None or not self.text or bool(_PIPELINE_WORDS.search(self.text))
 
-    def may_define(self, name: str) -> bool:
+    def _may_define(self, name: str) -> bool:
         """A quick test that never says no wrongly. `name` is folded."""
+        if read := self.__dict__.get("pipelines"):
+            return any(name in (each.name.casefold(), (each.logical_id or "").casefold()) for each in read)
         is_template = '"resources"' in self._searchable
         if not is_template and name not in self._searchable and re.fullmatch(r"[\w .-]+", name, re.ASCII):
             return False
@@ -85,7 +89,7 @@ class PipelineFile:
         if self.path.name == fabric.CONTENT:
             return name in self._searchable.split("\n")
         declaration = rf"""\bname["']?\s*:\s*["']?{re.escape(name)}\s*(["',#]|$)"""
-        return self.path.stem.casefold() == name or bool(re.search(declaration, self._searchable, re.MULTILINE))
+        return self.stem == name or bool(re.search(declaration, self._searchable, re.MULTILINE))
 
 
 class Catalog:
@@ -108,6 +112,11 @@ class Catalog:
     def everything(self) -> list[Pipeline]:
         """Every pipeline that was opened, namesakes included."""
         return [pipeline for file in self.opened for pipeline in file.pipelines]
+
+    @property
+    def listed(self) -> Iterable[PipelineFile]:
+        """Every file that has been come across so far, read or not."""
+        return self._files.values()
 
     def find(self, name: str, caller: Pipeline | None = None) -> Pipeline | None:
         """By name, Fabric id, or `name@version`. The opened file wins, and after it the nearest to the caller."""
@@ -138,7 +147,7 @@ class Catalog:
         plain = re.sub(r"@[0-9]+$", "", name)
         for tier in self._tiers(caller):
             # A file is nearly always named after its pipeline, which spares reading the others.
-            named = [file for file in tier if file.path.stem.casefold() == plain]
+            named = [file for file in tier if file.stem == plain]
             found = _answering(name, caller, named)
             if not found or found[0].system is System.TASKS:
                 found = _answering(name, caller, (file for file in tier if file.may_define(plain)))

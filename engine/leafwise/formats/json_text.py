@@ -7,6 +7,7 @@ import math
 import re
 from functools import cache
 
+from leafwise.formats.json_skimmer import Skimmer
 from leafwise.formats.outline import Outline, repeated_key, too_deep
 from leafwise.model import limits
 from leafwise.model.place import Pointer, Source
@@ -31,10 +32,11 @@ class _RefusedError(Exception):
 
 
 def parse_json(source: Source) -> Value:
-    outline = cache(lambda: _outline(source))
+    outline, skimmer = cache(lambda: _outline(source)), Skimmer(source.text)
 
     def locate(pointer: Pointer, at_key: bool) -> tuple[int, int]:
-        return source.position_at(outline().find(pointer, at_key))[1:]
+        offset = skimmer.find(pointer, at_key)
+        return source.position_at(outline().find(pointer, at_key) if offset is None else offset)[1:]
 
     source.locate = locate
     try:

@@ -14,7 +14,7 @@ from leafwise.model.timespan import read_seconds
 from leafwise.model.values import Unknown, Value, preview
 
 _MOST_PROBLEMS = 100
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Fields(dict[str, Value]):
@@ -67,8 +67,10 @@ class Reader:
                 self.refuse(place, "wrong-type", message, f"write keys such as {keys}")
             return fields
         for written, item in value.items():
-            key, where = shape.find(written), place.child(written)
-            if key is None:
+            where = place.child(written)
+            if isinstance(item, shape.ready.get(written, ())) and written not in fields.places:
+                fields[written], fields.places[written] = item, where
+            elif (key := shape.find(written)) is None:
                 if open_ended or self._tolerates(written, where, shape, value, hint):
                     fields.others[written], fields.places[written] = item, where
             elif key.name in fields.places:
@@ -135,7 +137,7 @@ def _as_kind(value: Value, kind: Kind) -> Value:
         text = convert(value, "String")
         return text if isinstance(text, str) else None
     if kind is Kind.FLAG:
-        return _FLAGS.get(str(value).strip().lower()) if isinstance(value, bool | str) else None
+        return FLAGS.get(str(value).strip().lower()) if isinstance(value, bool | str) else None
     if kind is Kind.COUNT:
         count = convert(value, "Integer")
         return count if type(count) is int and count >= 0 else None

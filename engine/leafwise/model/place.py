@@ -42,7 +42,8 @@ class Place(NamedTuple):
     at_key: bool = False
 
     def child(self, *steps: str | int) -> Place:
-        return Place(self.source, self.pointer + steps)
+        # A loader makes one for every key, and a NamedTuple's own constructor takes twice as long.
+        return tuple.__new__(Place, (self.source, self.pointer + steps, False))
 
     @property
     def key(self) -> Place:

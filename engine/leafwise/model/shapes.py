@@ -44,6 +44,15 @@ class Shape:
         self.keys = tuple(keys)
         self.spellings = {spelling: key for key in self.keys for spelling in (key.name, *key.aliases)}
         self._folded = {spelling.casefold(): key for spelling, key in self.spellings.items()}
+        self.ready = {key.name: ready for key in self.keys if (ready := _ready_type(key))}
+        """By key, the type of the values that can be taken just as they are, which nearly all can."""
 
     def find(self, spelling: str) -> Key | None:
         return self.spellings.get(spelling) or self._folded.get(spelling.strip().casefold())
+
+
+def _ready_type(key: Key) -> type | None:
+    if key.choices or (key.computed and key.kind is Kind.MAPPING):
+        return None
+    types = {Kind.ANY: object, Kind.TEXT: str, Kind.FLAG: bool, Kind.MAPPING: dict}
+    return list if key.kind in (Kind.LIST, Kind.BODY, Kind.EDGES) else types.get(key.kind)

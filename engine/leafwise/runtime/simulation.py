@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable
 from functools import partial
 
 from leafwise.expressions import EPOCH, parse_timestamp
+from leafwise.model.collector import collector_paused
 from leafwise.model.pipeline import FindPipeline, Pipeline
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import Scenario
@@ -34,18 +34,13 @@ def simulate(
         engine.plans = plans
     if data is not None:
         data.begin(Occasion(0, lambda: record.epoch, partial(record.draw, "script")))
-    # The record only grows, so collecting would walk it again and again and free nothing.
-    was_collecting = gc.isenabled()
-    gc.disable()
     try:
-        engine.scheduler.spawn(engine.run_frame(root), ())
-        engine.scheduler.run()
+        with collector_paused():
+            engine.scheduler.spawn(engine.run_frame(root), ())
+            engine.scheduler.run()
     except InputError as error:
         record.halted = error
     except RecursionError:
         message = "containers and calls are nested too deeply to run"
         record.halted = InputError.at(pipeline.place.position, "limit", message, "flatten them")
-    finally:
-        if was_collecting:
-            gc.enable()
     return record

@@ -66,7 +66,7 @@ class Scope:
             return [self.resolve(item) for item in written]
         if not isinstance(written, dict):
             return written
-        resolved = {}
+        resolved: dict[str, Value] = {}
         for key, item in written.items():
             if key == "copy" and _is_loops(item):
                 resolved |= {str(entry(loop, "name")): self._expand(loop) for loop in item}
