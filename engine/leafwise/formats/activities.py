@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from typing import NamedTuple
@@ -87,8 +88,17 @@ class ActivityReader:
         self._order = count()
 
     def branch(self, fields: Fields, key: str, label: str = "", selector: Value = None) -> Branch:
-        activities = (self._activity(value, place) for value, place in fields.each(key))
+        activities = (self._with_flaws(value, place) for value, place in fields.each(key))
         return Branch(label, tuple(activity for activity in activities if activity), selector)
+
+    def _with_flaws(self, value: Value, place: Place) -> Activity | None:
+        """A flaw belongs to the innermost activity that has it. The service does not validate an inactive one."""
+        flaws, first = self.reader.flaws, len(self.reader.flaws)
+        activity = self._activity(value, place)
+        if activity and len(flaws) > first:
+            own = flaws[first:] if activity.inactive_as is None else []
+            flaws[first:] = [replace(flaw, activity=flaw.activity or activity.name) for flaw in own]
+        return activity
 
     def _activity(self, value: Value, place: Place) -> Activity | None:
         reader, written_type = self.reader, str(entry(value, "type") or "").strip()

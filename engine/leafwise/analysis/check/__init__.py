@@ -1,13 +1,39 @@
-"""Problems that can be found without running."""
+"""Problems that can be found without running. To add a check, write a `@rule` function in one of these modules."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from leafwise.analysis.check import calls, layout, reading, settings, variables
+from leafwise.analysis.check.clashes import name_clashes
+from leafwise.analysis.check.rules import RULES
+from leafwise.analysis.check.subject import Callees, Subject
 from leafwise.formats.catalog import Catalog
-from leafwise.model.pipeline import Pipeline
+from leafwise.model.pipeline import Pipeline, System
 from leafwise.model.problems import Problem
 from leafwise.model.structure import structural_problems
 
+__all__ = ["RULES", "calls", "check", "layout", "reading", "settings", "variables"]
 
-def check(catalog: Catalog, pipelines: list[Pipeline]) -> list[Problem]:
-    found = [problem for pipeline in pipelines for problem in (*pipeline.flaws, *structural_problems(pipeline))]
-    return sorted([*catalog.problems(), *found], key=lambda problem: problem.position)
+
+def check(catalog: Catalog, pipelines: list[Pipeline], *, with_unreadable: bool = False) -> list[Problem]:
+    """In the order of the files. Only `with_unreadable`, which adds the broken files, reads all of a folder."""
+    callees = Callees(catalog)
+    found = [problem for pipeline in pipelines for problem in _problems(pipeline, callees)]
+    found += callees.unreadable
+    found += catalog.problems() if with_unreadable else catalog.surroundings.problems
+    found += name_clashes(pipelines)
+    return sorted(dict.fromkeys(found), key=lambda problem: problem.position)
+
+
+def _problems(pipeline: Pipeline, callees: Callees) -> Iterator[Problem]:
+    yield from pipeline.flaws
+    yield from structural_problems(pipeline)
+    if pipeline.system is System.TASKS:
+        from leafwise.analysis.check import conductor
+
+        yield from conductor.problems(pipeline, callees.catalog)
+        return
+    subject = Subject(pipeline, callees)
+    for rule in RULES:
+        yield from rule.problems(subject)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leafwise.model.conversion import TYPE_NAMES, convert, fits
+from leafwise.model.pipeline import Activity, Pipeline
 from leafwise.model.values import Value, type_name
 from leafwise.runtime.step import Step, check_size
 
@@ -11,11 +12,18 @@ RETURN_VALUE = "pipelineReturnValue"
 _EXACT_TYPES = {"String": str, "Integer": int, "Boolean": bool, "Array": list}
 
 
+def sets_return_value(activity: Activity, pipeline: Pipeline) -> bool:
+    name = activity.properties.get("variableName", "")
+    if activity.type != "SetVariable" or name in pipeline.variables:
+        return False
+    return name.casefold() == RETURN_VALUE.casefold() or bool(activity.properties.get("setSystemVariable"))
+
+
 def set_variable(step: Step) -> Value:
     activity, frame = step.run.activity, step.scope.frame
     name = activity.properties.get("variableName", "")
     if name not in frame.variables:
-        if name.casefold() == RETURN_VALUE.casefold() or activity.properties.get("setSystemVariable"):
+        if sets_return_value(activity, frame.pipeline):
             return _set_return_value(step)
         name = step.declared_variable(name)
     value = _new_value(step)

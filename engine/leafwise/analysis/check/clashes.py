@@ -1,0 +1,34 @@
+"""Two pipelines with one name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from leafwise.analysis.check.layout import name_place
+from leafwise.model.pipeline import Pipeline, System
+from leafwise.model.problems import Problem, Severity
+
+
+def name_clashes(pipelines: list[Pipeline]) -> Iterator[Problem]:
+    """One directory of git files is one factory, which cannot hold both. Elsewhere they may belong to two."""
+    first_anywhere: dict[object, Pipeline] = {}
+    first_in_factory: dict[object, Pipeline] = {}
+    for pipeline in pipelines:
+        # Conductor keeps each version of a workflow under the same name.
+        version = str(pipeline.settings.get("version", 1)) if pipeline.system is System.TASKS else None
+        key = (pipeline.fold(pipeline.name), version)
+        first = first_anywhere.setdefault(key, pipeline)
+        rival = pipeline
+        if pipeline.dialect == "azure":
+            rival = first_in_factory.setdefault((key, Path(pipeline.place.file).parent), pipeline)
+        if rival is not pipeline:
+            yield _clash(pipeline, rival, "error", "rename or remove one, as a factory holds only one of them")
+        elif first is not pipeline:
+            yield _clash(pipeline, first, "warning", "rename one, or open the file or folder of the one that you mean")
+
+
+def _clash(pipeline: Pipeline, first: Pipeline, severity: Severity, fix: str) -> Problem:
+    where = first.place.position if first.place.file == pipeline.place.file else first.place.file
+    message = f"the pipeline '{pipeline.name}' is also defined in {where}"
+    return Problem("name-clash", name_place(pipeline).position, message, fix, severity, pipeline.name)
