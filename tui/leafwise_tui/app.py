@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textual import events
 from textual.app import App
 
 from leafwise.debug.breakpoints import Breakpoint
@@ -16,6 +17,7 @@ from leafwise.examples import tour_file
 from leafwise.model.problems import InputError
 from leafwise_tui.controls import toggle_playing
 from leafwise_tui.inks import DARK, LIGHT, TERMINAL
+from leafwise_tui.keyboard import Keyboard
 from leafwise_tui.screen import DebugScreen
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class LeafwiseApp(App[None]):
         self.view: DebugScreen | None = None
         self.tour: Tour | None = None
         self.lesson_title = ""
+        self.keyboard = Keyboard(self, super().on_event)
         self._start = start
         self._plays_at_once = pace is not None
         self.register_theme(DARK)
@@ -50,6 +53,13 @@ class LeafwiseApp(App[None]):
         # A rerun on its thread must hand the interpreter back before a key press can be felt to wait.
         sys.setswitchinterval(0.0005)
         self._start(self)
+        self.keyboard.hold()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.receive(event)
+        else:
+            await super().on_event(event)
 
     def open(self, debugger: Debugger, coach: Coach | None = None) -> None:
         if coach is None:

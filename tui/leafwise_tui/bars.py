@@ -78,8 +78,8 @@ class FirstLine(Bar):
         ]
         if not (self.view.hides_verdict or self.view.is_busy):
             assumed = f"{gap}{said.assumptions} assumed" if said.assumptions else ""
-            for extra in ((assumed, "unknown"), (f"{gap}was {said.was}" if said.was else "", "dim")):
-                marks += [extra] if columns(plain([*marks, extra])) < width else []
+            for extra in (" Δ" * said.has_changed, assumed):
+                marks += [(extra, "unknown")] if columns(plain(marks) + extra) <= width else []
         return [(marks, "")]
 
 

@@ -18,7 +18,8 @@ _NO_DATABASE = "This pipeline binds no local database."
 
 def toggle_playing(view: DebugScreen) -> str | None:
     if view.player:
-        return _pause(view)
+        _pause(view)
+        return None
     if view.debugger.is_finished:
         view.debugger.restart()
 

@@ -58,8 +58,8 @@ class DebugScreen(Screen[None], inherit_bindings=False):
 
     def __init__(self, host: LeafwiseApp, debugger: Debugger, coach: Coach | None = None) -> None:
         super().__init__()
-        self.host = host
-        self.debugger = debugger
+        self.host: LeafwiseApp = host
+        self.debugger: Debugger = debugger
         self.coach = coach
         self.message = ""
         self.tab: Tab | None = None
@@ -83,6 +83,10 @@ class DebugScreen(Screen[None], inherit_bindings=False):
     @property
     def is_playing(self) -> bool:
         return self.player is not None
+
+    @property
+    def is_typing(self) -> bool:
+        return self.panel.is_typed_into
 
     @property
     def hides_verdict(self) -> bool:
@@ -119,12 +123,10 @@ class DebugScreen(Screen[None], inherit_bindings=False):
         self._arrange(*event.size)
 
     def on_key(self, event: events.Key) -> None:
-        key = event.character if event.is_printable and event.character != " " else event.key
-        # What is typed into the console is not for us.
-        if key and (isinstance(self.focused, RowPanel | None) or key in ("escape", "tab", "shift+tab", "ctrl+c")):
+        """Only what the console's input has no use for comes this way."""
+        if event.key in ("escape", "tab", "shift+tab"):
             event.stop()
-            event.prevent_default()
-            self.perform_key(key)
+            self.perform_key(event.key)
 
     def on_files_changed(self) -> None:
         self.debugger.reload()
@@ -169,8 +171,10 @@ class DebugScreen(Screen[None], inherit_bindings=False):
             self._notices[0].border_title = Content(printable(self.host.lesson_title))
             self.host.note_progress(self.coach)
         self._arrange(*self.app.size)
-        for widget in (*self._notices, *self.panels):
-            widget.sync()
+        for notice in self._notices:
+            notice.sync()
+        for panel in self.panels:
+            panel.sync()
         self._bars[0].refresh()
         self._bars[1].refresh()
         if self._waiting and not self.is_busy:
@@ -238,12 +242,15 @@ class DebugScreen(Screen[None], inherit_bindings=False):
         is_short = (
             not is_wide and not self.enlarged and rows + 2 < (height - 3) * (0.3 if self.tab or self.coach else 0.5)
         )
-        layout = (is_wide, rows if is_short else None, self.tab, self.enlarged)
+        # With a third pane on a small screen, Why keeps its verdict and its first reason until it has the keys.
+        is_brief = not is_wide and not self.enlarged and self.tab and height < 36 and self.panel is not self.why_panel
+        layout = (is_wide, rows if is_short else None, is_brief, self.tab, self.enlarged)
         if layout == self._layout_for:
             return
         self._layout_for = layout
         self._main.styles.layout = "horizontal" if is_wide else "vertical"
         self.tree_panel.styles.height = rows + 2 if is_short else "1fr"
+        self.why_panel.styles.height = 4 if is_brief and not is_short else "1fr"
         self.tree_panel.styles.width = "4fr" if is_wide else "1fr"
         self.why_panel.styles.width = "3fr" if is_wide else "1fr"
         shown = [self.enlarged] if self.enlarged else self.panels

@@ -89,6 +89,7 @@ class RowList(Widget, can_focus=True):
 
     def on_resize(self) -> None:
         self.bring_into_view(self.chosen)
+        self.refresh()
 
 
 class LineList(RowList):

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from leafwise.debug.lines import Line, Piece
 from leafwise.model.text import printable
 
-_WORDS = re.compile(r"\s+|\S+")
 _MAYBE_WIDE = re.compile("[^\x00-\u02ff\u2010-\u203a\u2190-\u22ff\u2500-\u25fc✓✗]")
 
 
@@ -34,7 +33,7 @@ def cut_start(text: str, width: int) -> str:
     return cut(text[::-1], width)[::-1]
 
 
-def plain(pieces: Iterable[Piece]) -> str:
+def plain(pieces: Iterable[tuple[str, str]]) -> str:
     return "".join(text for text, _ in pieces)
 
 
@@ -47,25 +46,33 @@ def _wrap(pieces: tuple[Piece, ...], indent: int, lead: Piece, width: int) -> tu
     indent = min(indent, width // 3)
     margin = indent + columns(lead[0])
     room = max(width - margin, 4)
-    rows: list[list[Piece]] = [[(" " * indent, "plain"), lead]]
-    used = 0
+    pieces = tuple((printable(text), ink) for text, ink in pieces)
+    rows = [_between(pieces, start, end) for start, end in _breaks(plain(pieces), room)]
+    first: tuple[Piece, ...] = ((" " * indent, "plain"), lead)
+    return tuple((*(((" " * margin, "plain"),) if number else first), *row) for number, row in enumerate(rows))
+
+
+def _breaks(text: str, room: int) -> Iterator[tuple[int, int]]:
+    """Where each row starts and ends: at a space if there is one, and otherwise wherever the room runs out."""
+    start, text = 0, text.rstrip()
+    while True:
+        end = start + len(_head(text[start : start + room], room))
+        if end >= len(text):
+            yield start, len(text)
+            return
+        space = text.rfind(" ", start + room // 3, end + 1)
+        end = space if space > start else end
+        yield start, end
+        start = end
+        while text[start] == " ":
+            start += 1
+
+
+def _between(pieces: tuple[Piece, ...], start: int, end: int) -> Iterator[Piece]:
     for text, ink in pieces:
-        text = printable(text)
-        for word in [text] if used + columns(text) <= room else _WORDS.findall(text):
-            while used + columns(word) > room:
-                if word.isspace():
-                    word = ""
-                elif columns(word) > room and used < room - 1:
-                    head = _head(word, room - used)
-                    rows[-1].append((head, ink))
-                    word = word[len(head) :]
-                rows.append([(" " * margin, "plain")])
-                used = 0
-            rows[-1].append((word, ink))
-            used += columns(word)
-    if len(rows) > 1 and not used:
-        rows.pop()
-    return tuple(map(tuple, rows))
+        if start < len(text) and end > 0:
+            yield text[max(start, 0) : end], ink
+        start, end = start - len(text), end - len(text)
 
 
 def _head(text: str, width: int) -> str:

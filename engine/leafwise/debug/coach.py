@@ -114,7 +114,7 @@ class Coach:
         debugger = self.debugger
         if what in ("selected", "paused"):
             row, run = debugger.selected, debugger.stops.next_run(debugger.cursor)
-            address = (row and row.address) if what == "selected" else (run and Address.of(run))
+            address = (row.address if row else None) if what == "selected" else (Address.of(run) if run else None)
             return address is not None and match(wanted, *address) is not None
         if what == "forced":
             return all(self._outcome_of(path) == override.outcome for path, override in wanted.items())

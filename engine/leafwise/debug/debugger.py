@@ -142,7 +142,7 @@ class Debugger:
     def jump(self, cursor: int, about: ActivityRun | None = None, why: str = "") -> None:
         """Go straight to a cursor, and take the selection along. `about` is the activity that it is there for."""
         self.cursor = max(0, min(cursor, self.stops.end))
-        self.hit = about and Hit(self.cursor, about, why)
+        self.hit = Hit(self.cursor, about, why) if about else None
         run = self.current
         is_before = run is self.stops.next_run(self.cursor)
         self._anchor = _Anchor(Address.of(run) if run else None, is_before)

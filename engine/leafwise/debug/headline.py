@@ -7,6 +7,7 @@ from typing import NamedTuple
 from leafwise.debug.debugger import Debugger
 from leafwise.debug.rows import Kind, Row
 from leafwise.debug.stepping import look_up
+from leafwise.explain.reasons import past_tense
 from leafwise.model.status import Tone, tone_of
 from leafwise.model.timespan import clock
 from leafwise.model.values import to_json
@@ -20,7 +21,8 @@ class Headline(NamedTuple):
     tone: Tone
     status: str
     is_final: bool
-    was: str | None
+    has_changed: bool
+    """Whether the run before had another status."""
     assumptions: int
 
 
@@ -33,7 +35,6 @@ def headline(debugger: Debugger) -> Headline:
     tone, status = tone_of(record.root.status), record.root.status
     if not play.explainer.has_verdict:
         tone, status = Tone.TOLERATED, "no status" if record.halted else "no end"
-    was = play.earlier and play.earlier.root.status
     return Headline(
         pipeline=play.opened.pipeline.name + (f" · run {debugger.run_number}" if debugger.run_number > 1 else ""),
         state=state,
@@ -42,7 +43,7 @@ def headline(debugger: Debugger) -> Headline:
         tone=tone,
         status=status,
         is_final=debugger.is_finished,
-        was=was if was and was != status and tone_of(was) is not Tone.RUNNING else None,
+        has_changed=play.earlier is not None and play.earlier.root.status != record.root.status,
         assumptions=play.explainer.assumption_count,
     )
 
@@ -56,7 +57,7 @@ def difference(debugger: Debugger, row: Row) -> str | None:
     if before is None:
         return "did not run" if now else None
     if now is None or before.status != now.status:
-        return f"was {before.status}"
+        return past_tense(before.status)
     if row.activity.type in ("SetVariable", "AppendVariable") and to_json(before.output) != to_json(now.output):
         return "set another value"
     return None

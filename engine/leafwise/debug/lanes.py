@@ -155,7 +155,7 @@ class Lanes:
 
     def _feed(self, index: int) -> tuple[dict[int, Stroke], frozenset[Lane]]:
         """Send what can go to collectors there. Gives the edges that are left, and the collectors that begin here."""
-        own, beginning, collectors = {}, [], self._collectors
+        own, beginning, collectors = dict[int, Stroke](), [], self._collectors
         for follower, conditions in self._graph.followers[index]:
             strokes = {follower: stroke_for(conditions)}
             if follower in self._rows or follower == index:

@@ -57,6 +57,8 @@ class Tree:
             return choice
         if row.key in self._revealed:
             return True
+        if row.kind is Kind.PASS:
+            return self._is_small and row.site.segments[-1].number == 0 and row.parent is row.holder
         if row.kind is Kind.ACTIVITY:
             is_ours = row.site.segments[-1].is_loop if row.site.segments else True
             return self._is_small and is_ours and bool(row.activity.branches)
@@ -144,5 +146,6 @@ class Tree:
 def _transparent(rows: Sequence[Row]) -> Iterator[Row]:
     """The last first, so that of several attempts at a call the latest is found."""
     for row in reversed(rows):
-        if (row.kind is Kind.BRANCH and row.label != FAILURE_WORKFLOW) or (row.kind is Kind.ACTIVITY and row.activity.role not in (Role.LOOP, Role.CALL, Role.WORK)):
+        is_branch = row.kind is Kind.BRANCH and row.label != FAILURE_WORKFLOW
+        if is_branch or (row.kind is Kind.ACTIVITY and row.activity.role not in (Role.LOOP, Role.CALL, Role.WORK)):
             yield row

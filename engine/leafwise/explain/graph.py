@@ -24,7 +24,7 @@ from leafwise.explain.reasons import (
 )
 from leafwise.model.graph import Link
 from leafwise.model.pipeline import Branch, Role, System
-from leafwise.model.status import SKIPPED, Tone
+from leafwise.model.status import FAILED, SKIPPED, Tone
 from leafwise.runtime.edges import counts_as_failed, edge_holds
 from leafwise.runtime.graph import deciders, ending_of, stand_ins
 from leafwise.runtime.record import LATEST, NEVER, ActivityRun, Record, ScopeRun
@@ -77,6 +77,7 @@ class GraphAccount(Account):
         if skips:
             yield Reason(Topic.HEADING, "Skipped")
             yield from (self._skip(run, cursor) for run in skips)
+        yield Reason(Topic.NOTE, LEAF_RULE)
 
     def entries(self) -> list[Why]:
         failing, passing = self._leaves
@@ -186,7 +187,7 @@ class GraphAccount(Account):
         way_up = self._way_up(leaf)
         failures = [decider.run for decider in way_up if ending_of(decider.run).failed]
         tone, standing = (Tone.BAD, "fails") if failures else (Tone.GOOD, "passes")
-        opening = f"Leaf {named(leaf.name)} {standing}: it"
+        opening = f"Leaf {named(leaf.name)}" + ("" if leaf.status == FAILED else f" {standing}: it")
         if leaf.ended > cursor:
             state = "is running" if leaf.began <= cursor else self._waits(leaf, cursor) or "has not started"
             tone, opening = Tone.PENDING, f"Leaf {named(leaf.name)} is pending: it {state}."
@@ -211,7 +212,7 @@ class GraphAccount(Account):
             return "."
         edges = self._edges(leaf)
         because = ""
-        if len(edges) == 1 and leaf.status == SKIPPED and not leaf.forced:
+        if len(edges) == 1 and leaf.status == SKIPPED and not leaf.forced and leaf.ended <= cursor:
             because = f", as it needs {named(edges[0][0].name)} to {needs(edges[0][1].conditions)}"
         if not way_up:
             return f"{because}, and nothing ran before it."

@@ -36,7 +36,7 @@ def pattern_around(branch: Branch, work: int) -> Pattern | None:
         skipped = listed([names[index] for index in on_success], 2)
         text = (
             f"Do-if-else: if {subject} fails, {listed(handling, 2)} handles it, but the success path ({skipped}) is"
-            " skipped, and a skipped leaf points back at the failure. So it still counts."
+            " skipped, and a skipped leaf points back at the failure. So the failure still counts."
         )
     elif handling and not on_success:
         text = (

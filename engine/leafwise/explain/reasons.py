@@ -105,9 +105,17 @@ def tense(run: ActivityRun, cursor: int, past: str, future: str) -> str:
     return past if run.ended <= cursor else future
 
 
+def past_tense(status: str) -> str:
+    return _verbs(status)[0]
+
+
+def _verbs(status: str) -> tuple[str, str]:
+    return _VERBS[status.replace("_", "").lower()]
+
+
 def ended(run: ActivityRun, cursor: int) -> str:
     """How a run turns out, as a verb in the tense that suits the cursor: `failed (forced)`, `will be skipped`."""
-    verb = tense(run, cursor, *_VERBS[run.status.replace("_", "").lower()])
+    verb = tense(run, cursor, *_verbs(run.status))
     remarks = [f"marked as {run.activity.inactive_as}"] if run.status == "Inactive" else []
     if run.forced or (run.error and run.error.forced):
         remarks.append("forced")

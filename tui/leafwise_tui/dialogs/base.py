@@ -28,8 +28,8 @@ class Dialog(ModalScreen[None]):
         width: 100; max-width: 100%; height: auto; max-height: 100%; padding: 0 1; background: $background;
         border: round $primary; border-title-style: bold; border-subtitle-color: $foreground 70%;
     }
-    Dialog Input { background: $surface; padding: 0 1; }
-    Dialog Input:focus { background: $primary 22%; }
+    Dialog Input.-textual-compact { background: $surface; padding: 0 1; }
+    Dialog Input.-textual-compact:focus { background: $primary 22%; }
     Dialog #complaint { color: $error; display: none; }
     """
 
@@ -58,7 +58,7 @@ class Dialog(ModalScreen[None]):
         self._complaint.display = bool(message)
 
     def finish(self, accept: Callable[[], Callable[[], object] | None]) -> None:
-        """`accept` may refuse with an InputError, which keeps the dialog open. What it gives is called once it is shut."""
+        """An InputError from `accept` keeps the dialog open. What `accept` gives is called once it is shut."""
         try:
             afterward = accept()
         except InputError as error:

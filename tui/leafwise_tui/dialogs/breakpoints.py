@@ -82,7 +82,7 @@ class BreakpointDialog(Dialog):
             **dict.fromkeys(("space", "enter"), rows.activate),
             **dict.fromkeys(("d", "delete"), lambda: rows.replace(chosen, None)),
             **dict.fromkeys(("q", "B"), self.action_close),
-            "a": lambda: self._edit(None, Breakpoint(Trigger.ACTIVITY, row.pattern if row else "")),
+            "a": lambda: self._edit(None, Breakpoint(Trigger.ACTIVITY, str(row.address.in_every_pass()) if row else "")),
             "e": lambda: self._edit(chosen, chosen),
         }
         if event.key in keys:
@@ -90,9 +90,9 @@ class BreakpointDialog(Dialog):
             keys[event.key]()
 
     def _edit(self, old: Breakpoint | None, start: Breakpoint) -> None:
-        fields = [Field("Only if", start.condition, "always; or an expression, such as equals(item(), 'orders')")]
+        fields = [Field("Only if", start.condition, "always; or, say, equals(item(), 'orders')")]
         if words := next((words for words, trigger in _TRIGGERS.items() if trigger is start.trigger), None):
-            subject = Field("Path or variable", start.subject, "Each table[2]/Copy stops in that pass only")
+            subject = Field("Path or variable", start.subject)
             fields = [Field("Stop", words, choices=tuple(_TRIGGERS)), subject, *fields]
 
         def accept(values: dict[str, str]) -> Callable[[], object]:
@@ -101,5 +101,5 @@ class BreakpointDialog(Dialog):
             checked(new, self.view.debugger.play.opened)
             return lambda: self._list.replace(old, new)
 
-        note = "A pass number in the path, as in Each table[2]/Copy, stops in that pass only." * bool(words)
+        note = "A pass number, as in Each table[2]/Copy, stops in that pass only." * bool(words)
         self.app.push_screen(Form("Breakpoint", fields, accept, note))

@@ -13,7 +13,7 @@ from leafwise.debug.lines import BLANK, Line, Piece, glyph, heading, line
 from leafwise.debug.standing import CONDITION_INKS, CONDITION_WORDS
 from leafwise.explain.graph import LEAF_RULE
 from leafwise.model.status import Tone
-from leafwise_tui.actions import GROUPS
+from leafwise_tui.actions import ACTIONS, GROUPS
 from leafwise_tui.dialogs.base import Dialog
 from leafwise_tui.scrolling import LineList
 
@@ -41,6 +41,10 @@ class _Text(LineList, can_focus=False):
 
     def build(self) -> list[Line]:
         lines = [line(f"Select an activity, press f to make it fail, and read why the status changes. {LEAF_RULE}")]
+        main: list[Piece] = []
+        for each in ACTIONS:
+            main += [(each.keys[0], "heading"), (f"\N{NO-BREAK SPACE}{each.word}  ", "plain")] if each.word else []
+        lines += [BLANK, Line(tuple(main))]
         for title, actions in GROUPS.items():
             lines += [BLANK, heading(title)]
             lines += [Line(((each.help, "plain"),), lead=(f"{' '.join(each.keys[:2]):<17}", "key")) for each in actions]

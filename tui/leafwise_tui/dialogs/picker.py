@@ -52,6 +52,7 @@ class _Options(RowList, can_focus=False):
 class Picker(Dialog):
     DEFAULT_CSS = """
     Picker > Vertical { height: 30; }
+    Picker > Vertical > Input.-textual-compact:focus { background: $surface; }
     Picker _Options { height: 1fr; }
     """
 

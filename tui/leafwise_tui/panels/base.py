@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class RowPanel(RowList):
+    is_typed_into = False
+
     def __init__(self, view: DebugScreen) -> None:
         super().__init__()
         self.view = view

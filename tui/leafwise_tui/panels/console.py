@@ -13,27 +13,34 @@ from leafwise.debug.lines import Line, line
 from leafwise.debug.values_in_scope import answer
 from leafwise.model.text import printable
 from leafwise_tui.panels.base import LinePanel
+from leafwise_tui.screen import DebugScreen
 
-_HINT = "Type an expression, such as pipeline().parameters. Tab completes, ↑ recalls, `watch EXPR` keeps one in Variables, `unwatch` clears them, and Escape leaves."
+_HINT = (
+    "Type an expression, such as pipeline().parameters. Tab completes, ↑ recalls and escape leaves."
+    " `watch EXPR` keeps one in Variables, and `unwatch` clears them."
+)
 _MOST_LINES = 500
 _MOST_OFFERS = 12
 
 
 class Panel(LinePanel):
     DEFAULT_CSS = """
-    Panel > Input { dock: bottom; background: $surface; padding: 0 1; }
+    Panel > Input.console { dock: bottom; background: $surface; padding: 0 1; }
     """
-    can_focus = False
+    is_typed_into = True
 
-    def compose(self) -> ComposeResult:
+    def __init__(self, view: DebugScreen) -> None:
+        super().__init__(view)
         self.transcript = [line(_HINT, "dim")]
         self.history: list[str] = []
         self.recalled = 0
-        self.input = Input(placeholder="expression", compact=True, select_on_focus=False)
+        self.input = Input(placeholder="expression", compact=True, select_on_focus=False, classes="console")
         self.input.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
         yield self.input
 
-    def take_focus(self) -> None:
+    def on_focus(self) -> None:
         self.screen.set_focus(self.input)
 
     def is_chosen(self, index: int) -> bool:
@@ -69,7 +76,7 @@ class Panel(LinePanel):
     def on_key(self, event: events.Key) -> None:
         if event.key == "tab" and self.input.value:
             offers = [whole for whole, _ in self._offers()]
-            shared = commonprefix(offers)
+            shared = commonprefix(offers)  # noqa: RUF071 (these are not paths)
             self._type(shared if len(shared) > len(self.input.value) else offers[0] if offers else self.input.value)
         elif event.key in ("up", "down"):
             self.recalled = max(0, min(self.recalled + (1 if event.key == "down" else -1), len(self.history)))

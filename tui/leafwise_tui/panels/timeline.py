@@ -34,9 +34,8 @@ class Panel(tree.Panel):
             self._timeline = Timeline(self.debugger.record)
         return self._timeline
 
-    def sync(self) -> None:
-        super().sync()
-        self.set_subtitle(f"█ critical path  ▒ has slack  ▚ failed try  · queued  0 to {spoken(self.timeline.length)}")
+    def subtitle(self) -> str:
+        return f"▆ critical path  ▒ has slack  ▚ failed try  · queued  0 to {spoken(self.timeline.length)}"
 
     def activate(self) -> None:
         self.view.tell(self.debugger.jump_to_selection())
@@ -63,7 +62,7 @@ class Panel(tree.Panel):
 
         cells: list[Mark] = [(" ", "plain")] * width
         cells[column(timeline.record.time_at(cursor))] = (" " if self.debugger.is_finished else "╎", "faint dim")
-        solid: Mark = ("█" if timeline.is_critical(row) else "▒", ink)
+        solid: Mark = ("▆" if timeline.is_critical(row) else "▒", ink)
         stretches = timeline.stretches(row, cursor)
         # Waiting is drawn first, so that a short attempt beside a long wait still shows.
         for phase, start, end in sorted(

@@ -36,7 +36,13 @@ class Panel(RowPanel):
             self.bring_into_view(position)
         self.chosen = position
         self.scroll_rows(0)
+        self.set_subtitle(self.subtitle())
         self.refresh()
+
+    def subtitle(self) -> str:
+        row = self.debugger.selected
+        change = row and not self.view.hides_verdict and difference(self.debugger, row)
+        return f"Δ in the run before, this {change}" if change else ""
 
     def choose(self, index: int) -> None:
         if rows := self.debugger.tree.rows:
@@ -52,7 +58,7 @@ class Panel(RowPanel):
         row = self.debugger.tree.rows[index]
         if column < _MARGIN:
             self.view.perform_key("b")
-        elif times == 2 or abs(column - self._front_width(row) - _MARGIN - 1) <= 1:
+        elif times == 2 or abs(column - self._front_width(row) - _MARGIN) <= 1:
             self.activate()
         self.view.sync()
 
@@ -68,7 +74,8 @@ class Panel(RowPanel):
         tree, row = debugger.tree, debugger.tree.rows[index]
         state = standing(row, debugger.record, debugger.cursor)
         ink = TONE_INKS[state.tone]
-        ending: list[Mark] = [(f" {state.word:<{_STATUS}}", ink)]
+        differs = not self.view.hides_verdict and difference(debugger, row) is not None
+        ending: list[Mark] = [(" Δ" if differs else "  ", "unknown"), (f" {state.word:<{_STATUS}}", ink)]
         ending += [(f"{state.time:>{_TIME}}"[len(state.word[_STATUS:]) :], "dim")] if width >= _ROOMY else []
         room = width - _MARGIN - columns(plain(ending))
         front: list[Mark] = [
@@ -76,13 +83,13 @@ class Panel(RowPanel):
             for text, ink, is_lit in gutter(row, state.tone, tree.selected)
         ]
         front = _without_start(front, columns(plain(front)) - max(room - _LEAST_NAME, 4))
-        front.append(((" ▾ " if tree.is_open(row) else " ▸ ") if row.can_open(tree.find) else " ", "dim"))
+        front.append((("▾ " if tree.is_open(row) else "▸ ") if row.can_open(tree.find) else "  ", "plain"))
         notes, used = self._notes(row), columns(plain(front))
         urgent = min(columns(notes[0][0]) + 2, room // 3) if notes and notes[0][1] == "warning" else 0
         name = cut(printable(row.label), room - used - urgent)
         front.append((name, self._name_ink(row, state.tone)))
         used += columns(name)
-        needed = columns(notes[0][0]) if notes else 0
+        needed = columns(notes[0][0]) if notes and notes[0][1] != "dim" else 0
         gap = max(min(self._note_column(room), room - needed) - used, 2)
         return [*self._margin(row), *front, *_fitted(notes, gap, room - used), *ending]
 
@@ -117,9 +124,7 @@ class Panel(RowPanel):
             problems = {} if debugger.play.is_blank else debugger.play.opened.problems
             severities = {each.severity for each in problems.get((row.site.pipeline.name, row.label), ())}
             notes.append(("! error", "bad") if "error" in severities else ("! warning" * bool(severities), "warning"))
-            if not self.view.hides_verdict and (change := difference(debugger, row)):
-                notes.append((f"Δ {change}", "unknown"))
-            notes.insert(len(notes) - (notes[-1][1] == "unknown"), edge_words(row))
+            notes.append(edge_words(row))
             notes.append(("leaf" * (row.parent is None and is_leaf(row)), "active"))
         notes.append((remark(row, debugger.cursor), "dim"))
         return [(printable(text), ink) for text, ink in notes if text]
@@ -131,7 +136,7 @@ class Panel(RowPanel):
         """Notes line up after the longest name in view, unless that leaves them no room."""
         if self._notes_at is None:
             rows = self.debugger.tree.rows[self.top : self.top + self.size.height]
-            self._notes_at = 5 + max((self._front_width(row) + columns(row.label) for row in rows), default=0)
+            self._notes_at = 4 + max((self._front_width(row) + columns(row.label) for row in rows), default=0)
         return min(self._notes_at, room * 2 // 3)
 
 
