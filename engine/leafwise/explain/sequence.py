@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from leafwise.explain.account import Account
 from leafwise.explain.reasons import Reason, Topic, Why, ended, listed, named, plain, quoted_error, tense
@@ -21,8 +22,16 @@ class SequenceAccount(Account):
             origin = scope.failure.causes()[-1]
             text = f"The job {'failed' if is_over else 'will fail'}: nothing catches the error of {named(origin.name)}."
             return Reason(Topic.VERDICT, text, Tone.BAD, origin)
-        how = "every error is caught" if self.record.failures else "no step raises an error"
+        how = self._fate_of_errors
         return Reason(Topic.VERDICT, f"The job {'succeeded' if is_over else 'will succeed'}: {how}.", Tone.GOOD)
+
+    @cached_property
+    def _fate_of_errors(self) -> str:
+        failures = self.record.failures
+        if not failures:
+            return "no step raises an error"
+        is_caught = any(_catch_of(run) for run in failures)
+        return "every error is caught" if is_caught else "no error reaches it"
 
     def deciding(self, cursor: int) -> Iterator[Reason]:
         blamed = self.record.root.body.failure
@@ -32,8 +41,8 @@ class SequenceAccount(Account):
         origin, group = chain[-1], _group(blamed)
         text = f"{named(origin.name)} {ended(origin, cursor)}, with an error of the group {named(group)}."
         yield Reason(Topic.LEAF, text + quoted_error(origin), Tone.BAD, origin)
-        blocks = [run for run in reversed(chain[1:]) if run.scope.owner and run.scope.owner.activity.type == "TryCatch"]
-        yield from (Reason(Topic.CAUSE, _missed(run.scope, group), Tone.BAD, run.scope.owner, 1) for run in blocks)
+        blocks = _passed(blamed)
+        yield from (Reason(Topic.CAUSE, _missed(scope, group), Tone.BAD, scope.owner, 1) for scope in blocks)
         if not blocks:
             yield Reason(Topic.CAUSE, "It is in no try block, so the error ends the job.", Tone.BAD, origin, 1)
         if abandoned := [name for run in reversed(chain) for name in _abandoned(run)]:
@@ -60,8 +69,8 @@ class SequenceAccount(Account):
             return None
         if owner.activity.role is Role.CALL and owner.ended <= run.ended:
             return lambda cursor: f"{named(owner.name)} does not wait for the job that it calls"
-        catch = owner.children[-1] if owner.activity.type == "TryCatch" else None
-        if catch is None or catch.item is not run:
+        catch = _catch_of(run)
+        if catch is None:
             return None
 
         def tell(cursor: int) -> str:
@@ -69,7 +78,8 @@ class SequenceAccount(Account):
             is_first = catch.branch is owner.activity.branches[1]
             order = "" if is_first else ", as the first catch that selects it"
             after = "That catch raises an error of its own" if catch.failure else "The job goes on after the block"
-            return f"its error is of the group {named(_group(run))}, and {taken}{order}. {after}"
+            passed = "".join(f"{_missed(scope, _group(run))} " for scope in _passed(run))
+            return f"its error is of the group {named(_group(run))}, and {taken}{order}. {passed}{after}"
 
         return tell
 
@@ -94,12 +104,26 @@ def _group(run: ActivityRun) -> str:
     return run.error.group
 
 
+def _catch_of(run: ActivityRun) -> ScopeRun | None:
+    """The catch that took a run's error, if the run stands directly in its try."""
+    owner = run.scope.owner
+    return (
+        owner.children[-1] if owner and owner.activity.type == "TryCatch" and owner.children[-1].item is run else None
+    )
+
+
+def _passed(run: ActivityRun) -> list[ScopeRun]:
+    """The tries and catches that an error left on its way out to `run`, innermost first."""
+    scopes = (inner.scope for inner in reversed(run.causes()[1:]))
+    return [scope for scope in scopes if scope.owner and scope.owner.activity.type == "TryCatch"]
+
+
 def _missed(scope: ScopeRun, group: str) -> str:
     assert scope.owner is not None
     block, (tried, *catches) = named(scope.owner.name), scope.owner.activity.branches
     if scope.branch is not tried:
         return f"It comes from a catch of {block}, and such an error goes outward, never to another catch of the block."
-    selected = [name for catch in catches for name in catch.selector]
+    selected = list(dict.fromkeys(name for catch in catches for name in catch.selector))
     offer = f"its catches select only {listed(selected, 6)}" if selected else "it has no catch"
     return f"{block} does not take it: {offer}."
 

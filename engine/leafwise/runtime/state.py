@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 
 from leafwise.expressions import Context, ExpressionError, format_timestamp
-from leafwise.model.pipeline import Location
+from leafwise.model.pipeline import Location, System
 from leafwise.model.scenario import UNSET
 from leafwise.model.spelling import suggest
 from leafwise.model.status import INACTIVE, SKIPPED
@@ -111,6 +111,9 @@ class RunState(Context):
             steps = [run.name for run in reversed([origin, *origin.enclosing()])]
             return "/".join([self.record.root.pipeline.name, *steps])
         return origin.error.message if part == "message" else self.timestamp(origin.end)
+
+    def can_order_null(self) -> bool:
+        return self.scope.frame.pipeline.system is System.STEPS
 
     def now(self) -> datetime:
         return self.record.moment(self.record.time_at(self.cursor))

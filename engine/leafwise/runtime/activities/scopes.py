@@ -34,6 +34,8 @@ def condition(step: Step, key: str = "expression") -> bool | Unknown:
     value = step.value(key)
     if isinstance(value, bool | Unknown):
         return value
+    if value is None and step.in_sequence:
+        return False
     written = step.run.activity.properties[key]
     literal = written.get("value") if isinstance(written, dict) else written
     if isinstance(literal, str) and literal.strip().lower() in ("true", "false"):
