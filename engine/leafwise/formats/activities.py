@@ -12,7 +12,7 @@ from leafwise.formats.documents import entry
 from leafwise.formats.edges import read_edges
 from leafwise.formats.overrides import read_group, read_override
 from leafwise.formats.reader import Fields, Reader
-from leafwise.model.activity_types import ACTIVITY_TYPES, CASE, CATCH, LOAD_TARGET, ActivityType
+from leafwise.model.activity_types import ACTIVITY_TYPES, CASE, CATCH, LOAD_SOURCE, LOAD_TARGET, ActivityType
 from leafwise.model.error_groups import ALL
 from leafwise.model.pipeline import Activity, Branch, Policy, Role, System
 from leafwise.model.place import Place
@@ -203,10 +203,14 @@ class ActivityReader:
     def _tidy(self, own: Fields, kind: ActivityType) -> None:
         if "group" in own:
             own["group"] = read_group(self.reader, own["group"], own.place_of("group"))
-        if "target" in own:
-            target = self.reader.fields(own["target"], own.place_of("target"), LOAD_TARGET)
-            self.reader.require(target, LOAD_TARGET)
-            own["target"] = dict(target)
+        tables = {"target": LOAD_TARGET} if "target" in own else {}
+        source = unwrap(own.get("source"))
+        if kind.name == "DataFlow" and isinstance(source, dict) and not entry(source, "referenceName"):
+            tables["source"] = LOAD_SOURCE
+        for key, shape in tables.items():
+            table = self.reader.fields(own[key], own.place_of(key), shape)
+            self.reader.require(table, shape)
+            own[key] = dict(table)
 
     def _policy(self, fields: Fields) -> Policy:
         if "policy" not in fields:

@@ -37,6 +37,8 @@ _PLAIN_VACUUM = re.compile(r"vacuum(\s+main)?\s*;?\s*", re.IGNORECASE)
 _INSTRUCTIONS_PER_CHECK = 2000
 
 EVERY_TABLE = "*"
+LOAD_VIEW, LOAD_TRIGGER = "leafwise_row", "leafwise_write"
+"""These last only as long as one load, so they are no part of the session."""
 
 
 class Effects:
@@ -135,9 +137,16 @@ class Database:
         (pages,), (page_size,) = execute("pragma page_count").fetchone(), execute("pragma page_size").fetchone()
         execute(f"pragma max_page_count = {pages + limits.SQL_BYTES // page_size}")
 
-    def _authorize(self, action: int, first: str | None, second: str | None, schema: str | None, _: str | None) -> int:
+    def _authorize(
+        self, action: int, first: str | None, second: str | None, schema: str | None, within: str | None
+    ) -> int:
         effects = self.effects
-        if action in _READS or action in _TRANSACTIONS:
+        is_ours = (first, schema) == (LOAD_VIEW, "temp") or (within, second) == (LOAD_TRIGGER, "changes")
+        if (
+            action in _READS
+            or action in _TRANSACTIONS
+            or (is_ours and action in (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_FUNCTION))
+        ):
             return sqlite3.SQLITE_OK
         if action == sqlite3.SQLITE_PRAGMA:
             return self._authorize_pragma((first or "").lower(), second)

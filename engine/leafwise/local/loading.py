@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, count, islice
-from operator import itemgetter
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ from leafwise.runtime.sql_text import quoted
 
 _SECONDS_PER_ROW = 1e-4
 """Added to the time limit, so that a long load is not taken for an endless one."""
-_ROWS_PER_CALL = 10_000
 
 
 class SourceFile(NamedTuple):
@@ -32,7 +31,9 @@ class Loader:
     def __init__(self, load: Load, target: Database, occasion: Occasion) -> None:
         self._load, self._target, self._occasion = load, target, occasion
         self._read = self._committed = self._inserted = self._updated = 0
-        self._updates = count()
+        self._updates = 0
+        """Those of the open batch included."""
+        self._refusal: DataError | None = None
         self._file: Delimited | None = None
         self._numbers: numbers.Numbers | None = None
 
@@ -46,9 +47,8 @@ class Loader:
                 names, rows = self._open(source, stack)
                 self._write(names, rows)
         except DataError as raised:
-            error = self._placed(raised)
-        remark = self._numbers.remark if self._numbers else ""
-        return Loaded(self._read, self._committed, self._inserted, self._updated, remark, error)
+            error = self._placed(self._refusal or (self._numbers and self._numbers.error) or raised)
+        return Loaded(self._read, self._committed, self._inserted, self._updated, error)
 
     def _open(self, source: Database | SourceFile | DataError, stack: ExitStack) -> tuple[list[str], Iterable[Value]]:
         if isinstance(source, DataError):
@@ -77,55 +77,56 @@ class Loader:
         if not names:
             return
         columns = columns_of(target, table)
+        if self._file and not any(writers.find_column(name, columns) for name in names):
+            message = f"this line names none of the columns of {table} ({', '.join(column.name for column in columns)})"
+            raise self._file.fault(message, "remove any title above the header, or add a header")
         filled = [writers.match_column(name, columns, table) for name in names]
         if len(set(filled)) < len(filled):
             raise DataError(Fault.SQL, f"two columns of the source mean the same column of {table}; remove one")
         key = writers.key_of(load, table, columns, filled)
-        target.connection.create_function(writers.COUNT_UPDATE, 0, self._updates.__next__)
+        target.connection.create_function(writers.COUNT_UPDATE, 0, self._count_update)
+        target.connection.create_function(writers.REPEATED_KEY, 0, self._refuse_repeat)
+        cells = {column: self._cell(f"?{number}", column) for number, column in enumerate(filled, 1)}
         before = count_rows(target, table) if key else 0
         try:
-            with writers.writer(target, load.mode, table, filled, key) as insert, target.guarded():
-                self._batches(f"{insert} values ({', '.join(self._cells(filled))})", iter(rows))
+            with closing(writers.Writer(target, table, cells, key)) as writer:
+                statement = writer.statement(load.mode)
+                with target.guarded():
+                    target.connection.executemany(statement, self._in_batches(rows))
         finally:
             self._inserted = count_rows(target, table) - before if key else self._committed
 
-    def _cells(self, filled: Sequence[Column]) -> Iterator[str]:
-        for number, column in enumerate(filled, 1):
-            yield self._numbers.sql(f"?{number}", column.type) if self._numbers else f"?{number}"
+    def _cell(self, parameter: str, column: Column) -> str:
+        return self._numbers.sql(parameter, column.type) if self._numbers else parameter
 
-    def _batches(self, insert: str, rows: Iterator[Value]) -> None:
-        load, connection, numbering = self._load, self._target.connection, count()
-        most = None if load.stop_after is None else min(load.stop_after, sys.maxsize)
-        rows = map(itemgetter(0), zip(islice(rows, most), numbering, strict=False))
-        try:
-            for commits, first in enumerate(rows):
+    def _count_update(self) -> bool:
+        self._updates += 1
+        return True
+
+    def _refuse_repeat(self) -> None:
+        message = "UNIQUE constraint failed: the source repeats a new key, and tableComparison inserts each copy"
+        self._refusal = DataError(Fault.SQL, f"{message}; use autoCorrect", sqlite3.SQLITE_CONSTRAINT_UNIQUE)
+        raise self._refusal
+
+    def _in_batches(self, rows: Iterable[Value]) -> Iterator[Value]:
+        """Commits between the rows of one `executemany`, so that its statement is compiled only once."""
+        size, most, connection = self._load.rows_per_commit, self._load.stop_after, self._target.connection
+        connection.execute("begin")
+        for self._read, row in enumerate(islice(rows, None if most is None else min(most, sys.maxsize)), 1):
+            yield row
+            self._target.deadline += _SECONDS_PER_ROW
+            if not self._read % size:
+                self._commit()
                 connection.execute("begin")
-                size = self._batch(insert, chain([first], rows))
-                if size < load.rows_per_commit and most is not None:
-                    break
-                connection.commit()
-                self._committed += size
-                self._updated = next(self._updates) - commits
-        finally:
-            connection.rollback()
-            self._read = next(numbering)
+        if most is None:
+            self._commit()
 
-    def _batch(self, insert: str, rows: Iterator[Value]) -> int:
-        """Write the rows of one commit, and tell how many there were."""
-        size = 0
-        while wanted := min(self._load.rows_per_commit - size, _ROWS_PER_CALL):
-            self._target.deadline += wanted * _SECONDS_PER_ROW
-            numbering = count()
-            self._target.connection.executemany(insert, map(itemgetter(0), zip(islice(rows, wanted), numbering)))  # noqa: B905
-            size += (written := next(numbering))
-            if written < wanted:
-                break
-        return size
+    def _commit(self) -> None:
+        self._target.connection.commit()
+        self._committed, self._updated = self._read, self._updates
 
     def _placed(self, error: DataError) -> DataError:
         """An error of the database names the line that caused it."""
-        if self._numbers and self._numbers.error:
-            return self._numbers.error
         if self._file is None or error.fault is not Fault.SQL:
             return error
         return DataError(error.fault, f"{self._file.where}: {error.message}", error.number)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from sqlite3 import SQLITE_MISMATCH
 
 from leafwise.local.delimited import Delimited
 from leafwise.model.values import shorten
-from leafwise.runtime.data import DataError
+from leafwise.runtime.data import DataError, Fault
 
 FUNCTION = "leafwise_number"
 
-_NUMBER_TYPES = re.compile("INT|REAL|FLOA|DOUB|NUM|DEC|MONEY", re.IGNORECASE)
+_NUMBER_TYPES = re.compile(r"INT(EGER|\d)?\b(?<!POINT)|REAL|FLOAT|DOUBLE|\bNUM|DECIMAL|MONEY", re.IGNORECASE)
 _SPACES = " '’\u00a0\u202f"
 _SPELLINGS = {
     point: re.compile(
@@ -19,7 +20,6 @@ _SPELLINGS = {
     )
     for point, group in (".,", ",.")
 }
-_DECORATED = re.compile(rf"[-+−(]*[$€£¥]?[-−0-9.,{_SPACES}]*[0-9][.,{_SPACES}]*[$€£¥%]?[-)]?")
 
 
 class Numbers:
@@ -28,7 +28,6 @@ class Numbers:
     def __init__(self, file: Delimited, separator: str) -> None:
         self.error: DataError | None = None
         """Why the function failed, as sqlite3 does not pass that on."""
-        self.remark = ""
         self._file = file
         self._given = separator
         self._has_commas = False
@@ -56,10 +55,11 @@ class Numbers:
     def _read(self, text: str) -> str:
         points = [point for point in self._given or ".," if _SPELLINGS[point].fullmatch(text)]
         if not (points and any(map(str.isdigit, text))):
-            if _DECORATED.fullmatch(text):
-                raise self._file.fault(f"'{shorten(text, 40)}' is not a plain number", "save it with no number format")
-            self.remark = self.remark or f"{self._file.where}: '{shorten(text, 40)}' is no number, and stays text."
-            return text
+            # Any other database would refuse it, so this is an error of the database.
+            fix = "save it as a plain number, or remove the row if it holds totals or units"
+            raise DataError(
+                Fault.SQL, f"'{shorten(text, 40)}' does not fit a column of numbers; {fix}", SQLITE_MISMATCH
+            )
         if len(points) == 2 and "," in text:
             raise self._ambiguous(text)
         if len(points) == 2 and "." in text:

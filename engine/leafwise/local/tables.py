@@ -33,6 +33,7 @@ class Column(NamedTuple):
     type: str
     key_rank: int
     """Its place in the primary key, from 1; otherwise 0."""
+    is_required: bool
 
 
 def table_names(database: Database) -> list[str]:
@@ -57,8 +58,8 @@ def require_table(database: Database, written: str, schema: str = "") -> str:
 
 
 def columns_of(database: Database, table: str) -> list[Column]:
-    rows = database.connection.execute("select name, type, pk from pragma_table_info(?)", (table,))
-    return [Column(*row) for row in rows]
+    query = "select name, type, pk, `notnull` and dflt_value is null from pragma_table_info(?)"
+    return [Column(*row) for row in database.connection.execute(query, (table,))]
 
 
 def count_rows(database: Database, table: str) -> int:

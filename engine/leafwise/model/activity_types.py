@@ -54,6 +54,13 @@ LOAD_TARGET = Shape(
         Key("key", Kind.ANY, "The columns that identify a row; the table's primary key by default."),
     ],
 )
+LOAD_SOURCE = Shape(
+    "a source",
+    [
+        _computed("database", Kind.TEXT, "A name bound in `data`.", required=True),
+        _computed("table", Kind.TEXT, "The table or view to read.", required=True),
+    ],
+)
 LOAD_MODES = ("append", "autoCorrect", "tableComparison")
 
 _TYPES = (

@@ -102,7 +102,6 @@ class Loaded(NamedTuple):
     committed: int = 0
     inserted: int = 0
     updated: int = 0
-    remark: str = ""
     error: DataError | None = None
 
 

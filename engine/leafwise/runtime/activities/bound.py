@@ -23,8 +23,8 @@ def data_for(step: Step, name: Value) -> LocalData | None:
     if data is None or not is_known(step, name) or not isinstance(name, str):
         return None
     if not data.is_bound(name):
-        if meant := nearest(name, data.names(), cutoff=0.8):
-            tell(step, f"'{name}' is not bound in 'data', so this is external work; did you mean '{meant}'?")
+        if (meant := nearest(name, data.names(), cutoff=0.8)) and not has_secrets(step):
+            step.guess(f"'{name}' is not bound in 'data', so this was assumed to be external work; is '{meant}' meant?")
         return None
     # What it finds may depend on a path or a value that was computed from the clock.
     if step.volatile:
@@ -111,12 +111,6 @@ def sql_property(step: Step, key: str, parameters: Value = None) -> Sql:
 def has_secrets(step: Step) -> bool:
     activity = step.run.activity
     return activity.policy.secure_output or step.is_secret(dict(activity.properties))
-
-
-def tell(step: Step, text: str) -> None:
-    """Note something that quotes paths or values, unless those may be secret."""
-    if not has_secrets(step):
-        step.engine.note(step.run, text)
 
 
 def data_failure(step: Step, error: DataError, output: Value = None) -> ActivityError:

@@ -15,7 +15,6 @@ from leafwise.runtime.activities.bound import (
     is_known,
     occasion,
     sql_property,
-    tell,
 )
 from leafwise.runtime.activities.work import stand_in, take_time
 from leafwise.runtime.data import Dataset, Load, Loaded
@@ -84,9 +83,9 @@ def _ending(step: Step, load: Load, loaded: Loaded) -> Value:
         "rowsInserted": loaded.inserted,
         "rowsUpdated": loaded.updated,
     }
-    if loaded.remark:
-        tell(step, loaded.remark)
     if loaded.error is None and load.stop_after is None:
+        if not loaded.read:
+            step.engine.note(step.run, "Its source has no rows.")
         return output
     if loaded.read:
         counts = f"It read {loaded.read:,} and committed {loaded.committed:,} rows"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leafwise.expressions import to_text
+from leafwise.expressions import to_text, unwrap
 from leafwise.model.values import Value, entry
 from leafwise.runtime.activities.bound import (
     Sql,
@@ -59,5 +59,6 @@ def _query(step: Step) -> Sql:
     source = step.run.activity.properties.get("source")
     if "query" in step.compiled or not isinstance(source, dict):
         return sql_property(step, "query")
-    written = next((value for key, value in source.items() if key.casefold().endswith("query") and value), None)
+    queries = (unwrap(value) for key, value in source.items() if key.casefold().endswith("query"))
+    written = next((query for query in queries if query and isinstance(query, str)), None)
     return Sql(step, "source", written)
