@@ -13,7 +13,7 @@ from leafwise.model.values import Value, to_json
 
 OUTCOMES = tuple(outcome.value for outcome in Outcome)
 # People also write the status that they want.
-_STATUS_WORDS = {"failed": "fail", "skipped": "skip", "succeeded": "succeed", "timedout": "timeout"}
+STATUS_WORDS = {"failed": "fail", "skipped": "skip", "succeeded": "succeed", "timedout": "timeout"}
 
 ERROR = Shape(
     "an error",
@@ -89,7 +89,7 @@ def read_group(reader: Reader, written: Value, place: Place, *, allow_all: bool 
 
 
 def _outcome(reader: Reader, written: Value, place: Place) -> Outcome | None:
-    word = reader.choice(_STATUS_WORDS.get(str(written).casefold(), written), place, OUTCOMES, "outcome")
+    word = reader.choice(STATUS_WORDS.get(str(written).casefold(), written), place, OUTCOMES, "outcome")
     return Outcome(word) if word else None
 
 
