@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 _NAME = r"[^\W\d][\w.-]*"
 _TOKEN = re.compile(
-    rf"""'[^']*'|"[^"]*"|\d+\.?\d*|\.\d+|//|\.\.|{_NAME}\s*::|(?:node|text|comment)\s*\(\s*\)"""
+    rf"""'[^']*'|"[^"]*"|\[\s*\d+\s*\]|\d+\.?\d*|\.\d+|//|\.\.|{_NAME}\s*::|(?:node|text|comment)\s*\(\s*\)"""
     rf"|processing-instruction\s*\([^)]*\)|{_NAME}(?::(?:{_NAME}|\*))?(?:\s*\()?|\S"
 )
 _WORD_OPERATORS = ("and", "or", "div", "mod")
@@ -38,7 +39,7 @@ def estimate_work(root: Any, characters: int, path: str) -> int:
 class _Estimate:
     def __init__(self, root: Any, characters: int, tokens: list[str]) -> None:
         self.work = 0
-        self._tokens: Iterator[str] = iter(tokens)
+        self._tokens: Iterator[tuple[str, str]] = pairwise([*tokens, ""])
         self._characters = characters
         self._names: Counter[str] = Counter()
         self._size, self._depth, self._fan = 2, 2, 1
@@ -55,20 +56,22 @@ class _Estimate:
         here, axis, in_path = context, "child", False
         operands: list[_Nodes] = []
         ends_operand = False
-        for token in self._tokens:
+        for token, following in self._tokens:
             self.work += context.total
             name = token.rstrip("(:) \t\r\n")
             if token in (")", "]"):
                 break
             if token == "[":
                 self.expression(here._replace(width=1))
+            elif _is_position(token):
+                continue
             elif ends_operand and name in (*_WORD_OPERATORS, "*"):
                 here, in_path, ends_operand = self._finish(here, in_path, operands, context), False, False
                 if token.endswith("("):
                     here, in_path, ends_operand = self.expression(context), True, True
             elif token in ("/", "//"):
                 here = here if in_path else _Nodes(context.total, context.total, 1)
-                here = self._step(here, _SHORTHANDS[token], "", context) if token == "//" else here
+                here = self._step(here, _SHORTHANDS[token]) if token == "//" else here
                 in_path, ends_operand = True, False
             elif token == "@" or token.endswith("::"):
                 axis, ends_operand = "attribute" if token == "@" else name, False
@@ -76,7 +79,7 @@ class _Estimate:
                 here, in_path, ends_operand = self.expression(context), True, True
             elif token in _SHORTHANDS or token == "*" or token[0].isidentifier():
                 test = "" if token in _SHORTHANDS or token.endswith(("*", ")")) else token.rpartition(":")[2]
-                here = self._step(here, _SHORTHANDS.get(token, axis), test, context)
+                here = self._step(here, _SHORTHANDS.get(token, axis), test, _is_position(following))
                 axis, in_path, ends_operand = "child", True, True
             else:
                 here, in_path = self._finish(here, in_path, operands, context), False
@@ -95,7 +98,7 @@ class _Estimate:
             operands.append(path)
         return context
 
-    def _step(self, start: _Nodes, axis: str, name: str, context: _Nodes) -> _Nodes:
+    def _step(self, start: _Nodes, axis: str, name: str = "", keeps_one: bool = False) -> _Nodes:
         size, depth, fan = self._size, self._depth, self._fan
         # How many nodes one node leads to, and from how many one node is reached.
         reach, sources = {
@@ -110,7 +113,14 @@ class _Estimate:
         visits = min(start.total * reach, repeats * size)
         matching = self._names[name] if name else size
         total, width = min(visits, repeats * matching), min(start.width * reach, matching)
+        if keeps_one:
+            total, width = min(total, start.total), min(width, start.width)
         self.work += visits
         if sources > 1 and start.width > 1:
-            self.work += min(total, context.total * width) * width // _CHEAP  # Weeding out the duplicates.
+            self.work += total * width // _CHEAP  # Weeding out the duplicates.
         return _Nodes(total, repeats, width)
+
+
+def _is_position(token: str) -> bool:
+    """Such as `[1]`."""
+    return token.startswith("[") and token.endswith("]")
