@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
+
 import click
 
+from leafwise.model.collector import collector_paused
 from leafwise.model.problems import InputError, Problem
 from leafwise.workspace import load
 from leafwise_tui.cli.output import BAD, GOOD, UNUSABLE, Piece, complain, json_option, say_json, say_lines
@@ -28,11 +31,13 @@ def command(paths: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Report problems without running. An error is what the service would refuse; the rest are warnings."""
     found: list[Problem] = []
     unusable: list[Problem] = []
-    for path in paths:
-        try:
-            found += load(path).check(name)
-        except InputError as error:
-            unusable += error.problems
+    with collector_paused():
+        for path in paths:
+            try:
+                found += load(path).check(name)
+            except InputError as error:
+                unusable += error.problems
+        gc.freeze()  # The process is about to end, which frees the pipelines sooner than the collector would.
     # Two paths can lead to the same called pipeline.
     problems = list(dict.fromkeys(found))
     errors = sum(problem.severity == "error" for problem in problems)
