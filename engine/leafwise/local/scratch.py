@@ -254,9 +254,9 @@ class Scratch:
     def _read_tables(self, position: int, most_rows: int) -> list[Table]:
         copies, found = self._journal.at(position), []
         for owner in dict.fromkeys(self._databases.values()):
-            with suppress(DataError, InputError, LimitExceededError):
+            with suppress(DataError, InputError):
                 for name in tables.table_names(copies[owner]):
-                    with suppress(DataError), copies[owner].session(self._beginning):
+                    with suppress(DataError, LimitExceededError), copies[owner].session(self._beginning):
                         found.append(self._table(copies[owner], owner, name, position, most_rows))
         return found
 
