@@ -23,6 +23,7 @@ from leafwise.runtime.simulation import simulate
 
 if TYPE_CHECKING:
     from leafwise.analysis.explore import Exploration
+    from leafwise.model.acceptance import Acceptance
 
 PathLike: TypeAlias = str | os.PathLike[str]
 ScenarioLike: TypeAlias = Scenario | Mapping[str, Any] | PathLike | None
@@ -36,6 +37,7 @@ def load(path: PathLike) -> Workspace:
 class Workspace:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
+        self._acceptances: dict[Path, list[Acceptance]] = {}
         self.pipelines: Mapping[str, Pipeline] = _Pipelines(self)
         """By name: those of a folder, or those of a file and whatever they call."""
 
@@ -64,13 +66,25 @@ class Workspace:
                 return check(self.catalog, self.with_callees(self.pick(name)))
             return check(self.catalog, self.all_pipelines, with_unreadable=True)
 
-    def explore(self, name: str | None = None, scenario: ScenarioLike = None) -> Exploration:
+    def explore(self, name: str | Pipeline | None = None, scenario: ScenarioLike = None) -> Exploration:
         """Search every combination of failures."""
         from leafwise.analysis.explore import explore
 
         scenario = as_scenario(scenario)
-        pipeline = self.pick(name, scenario)
-        return explore(pipeline, self.prepare(pipeline, scenario), self.catalog.find)
+        pipeline = name if isinstance(name, Pipeline) else self.pick(name, scenario)
+        scenario = self.prepare(pipeline, scenario)
+        if scenario.activities:
+            self.finished(simulate(pipeline, scenario, self.catalog.find))
+        return explore(pipeline, scenario, self.catalog.find, accepted=self.acceptances(pipeline))
+
+    def acceptances(self, pipeline: Pipeline) -> list[Acceptance]:
+        """The entries of the accept file that is nearest to a pipeline."""
+        from leafwise.formats.acceptances import find_accept_file, read_acceptances
+
+        path = find_accept_file(Path(pipeline.place.file).parent)
+        if path is not None and path not in self._acceptances:
+            self._acceptances[path] = read_acceptances(path)
+        return [] if path is None else self._acceptances[path]
 
     @cached_property
     def all_pipelines(self) -> list[Pipeline]:

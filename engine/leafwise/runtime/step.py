@@ -11,7 +11,7 @@ from leafwise.model import limits
 from leafwise.model.conversion import convert, fits
 from leafwise.model.error_groups import DATABASE_ACCESS, EXECUTION
 from leafwise.model.limits import LimitExceededError
-from leafwise.model.pipeline import System
+from leafwise.model.pipeline import Activity, System
 from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override
 from leafwise.model.spelling import suggest
 from leafwise.model.timespan import read_seconds
@@ -165,7 +165,7 @@ class Step(RunState):
 
     def forced_error(self, output: Value = None) -> ActivityError:
         error, activity = self.override.error or ForcedError(), self.run.activity
-        group = error.group or (DATABASE_ACCESS if activity.type in ("Sql", "DataFlow") else EXECUTION)
+        group = error.group or default_group(activity)
         message = "Forced to fail." if error.message is None else error.message
         return self.failed(error.code or "ForcedFailure", message, output, forced=True, group=group)
 
@@ -178,6 +178,11 @@ class Step(RunState):
     def expression_failed(self, key: str, written: Value, error: ExpressionError) -> ActivityError:
         reason = error.discreet if self.is_secret(error.text or written) else str(error)
         return self.invalid(f"The expression in '{key}' cannot be evaluated: {reason}", error)
+
+
+def default_group(activity: Activity) -> str:
+    """The exception group of a forced failure that names none."""
+    return DATABASE_ACCESS if activity.type in ("Sql", "DataFlow") else EXECUTION
 
 
 def check_size(value: Value) -> None:

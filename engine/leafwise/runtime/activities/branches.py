@@ -105,7 +105,7 @@ def chosen_case(step: Step) -> Branch:
         raise bad_choice(step, suggest(text, [*(case.selector for case in cases), DEFAULT]))
     with suppress(ActivityError):
         if isinstance(value := step.value("on"), Unknown):
-            _suppose_case(step.engine.facts, value, branch, cases)
+            suppose_case(step.engine.facts, value, branch, cases)
     step.engine.note(step.run, f"The scenario chose {branch.label}.")
     return branch
 
@@ -117,7 +117,7 @@ def _assume_case(step: Step, value: Unknown) -> Branch:
         branch, why = _case_for(step, to_text(known)), _AS_BEFORE
     else:
         possible = [*(case for case in cases if engine.facts.could_be(value, case.selector)), branches[-1]]
-        ways = [Way(each, partial(_suppose_case, value=value, branch=each, cases=cases)) for each in possible]
+        ways = [Way(each, partial(suppose_case, value=value, branch=each, cases=cases)) for each in possible]
         choice = lean(engine, step.run, ways)
         branch, why = possible[choice], _AVOIDING if choice else "" if possible[0] is branches[0] else _AS_BEFORE
         ways[choice].suppose(engine.facts)
@@ -128,7 +128,7 @@ def _assume_case(step: Step, value: Unknown) -> Branch:
     return branch
 
 
-def _suppose_case(facts: Facts, value: Unknown, branch: Branch, cases: tuple[Branch, ...]) -> None:
+def suppose_case(facts: Facts, value: Unknown, branch: Branch, cases: tuple[Branch, ...]) -> None:
     if branch.selector is not None:
         facts.settle(value, branch.selector)
     else:

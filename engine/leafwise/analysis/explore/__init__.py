@@ -1,0 +1,76 @@
+"""Every combination of failures at once. docs/explore.md is the manual."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from leafwise.analysis.explore import budget
+from leafwise.analysis.explore.accepting import entries_for
+from leafwise.analysis.explore.budget import CutShortError, TooHardError
+from leafwise.analysis.explore.findings import Exploration, Finding, Group, Row
+from leafwise.analysis.explore.ranking import ranked
+from leafwise.analysis.explore.replays import Replays
+from leafwise.analysis.explore.trials import TrialSearch
+from leafwise.analysis.spots import Spot, spots_in
+from leafwise.model.acceptance import Acceptance, FindingKind
+from leafwise.model.limits import LimitExceededError
+from leafwise.model.pipeline import FindPipeline, Pipeline, System
+from leafwise.model.scenario import Scenario
+
+__all__ = ["Exploration", "Finding", "FindingKind", "Group", "Row", "explore"]
+
+
+def explore(
+    pipeline: Pipeline,
+    scenario: Scenario,
+    find: FindPipeline,
+    *,
+    accepted: Sequence[Acceptance] = (),
+    should_stop: Callable[[], bool] | None = None,
+) -> Exploration:
+    """What the scenario decides is held fixed. Raises InputError for a pipeline that cannot run at all."""
+    result = Exploration(pipeline.name)
+    try:
+        _search(Replays(pipeline, scenario, find, should_stop), result)
+    except CutShortError as error:
+        result.left.append(f"The search was cut short: {error}.")
+    findings, result.findings = ranked(result.findings, find), []
+    for finding in findings:
+        entries = list(entries_for(finding, accepted))
+        result.used += [entry for entry in entries if entry not in result.used]
+        if entries:
+            result.accepted.append(replace(finding, reason=entries[0].reason))
+        else:
+            result.findings.append(finding)
+    own = (entry for entry in accepted if entry.pipeline.casefold() == pipeline.name.casefold())
+    result.stale = [entry for entry in own if entry not in result.used and result.complete]
+    return result
+
+
+def _search(replays: Replays, result: Exploration) -> None:
+    spots = list(islice(spots_in(replays.pipeline, replays.find), budget.SPOTS + 1))
+    if len(spots) > budget.SPOTS:
+        raise CutShortError(f"with the pipelines that it calls, it has over {budget.SPOTS:,} activities")
+    if replays.pipeline.system is not System.GRAPH or any(spot.pipeline.system is not System.GRAPH for spot in spots):
+        TrialSearch(replays, result).run(spots)
+    elif obstacle := _reason_over(replays, result, spots):
+        result.left.append(f"Failures were only tried one at a time and in some pairs, as {obstacle}.")
+        TrialSearch(replays, result, budget.FALLBACK_ACTIVITIES).run(spots)
+
+
+def _reason_over(replays: Replays, result: Exploration, spots: list[Spot]) -> str | None:
+    """Gives what stood in the way, if anything did."""
+    from leafwise.analysis.explore.diagrams import TOO_TANGLED
+    from leafwise.analysis.explore.symbolic import SymbolicSearch
+
+    try:
+        SymbolicSearch(replays, result).run(spots)
+    except (TooHardError, LimitExceededError) as error:
+        return str(error)
+    except MemoryError:
+        return TOO_TANGLED
+    except RecursionError:
+        return "its containers and calls are nested too deeply"
+    return None

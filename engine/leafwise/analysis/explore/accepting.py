@@ -1,0 +1,38 @@
+"""Which entry of the accept file covers a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from leafwise.analysis.explore.findings import Finding
+from leafwise.model.acceptance import Acceptance
+from leafwise.model.paths import match
+from leafwise.model.pipeline import Pipeline, System
+
+
+def entries_for(finding: Finding, accepted: Sequence[Acceptance]) -> Iterator[Acceptance]:
+    """An entry names the finding's activity, or the one that its cause is about, such as a call around it.
+
+    It may do so from the pipeline that holds the cause or from any caller of that. A pipeline further in cannot
+    accept what its caller does with its failure.
+    """
+    for entry in accepted:
+        if entry.kind is finding.kind and any(_names(entry, finding, *owner) for owner in _owners(finding)):
+            yield entry
+
+
+def _owners(finding: Finding) -> Iterator[tuple[Pipeline, int]]:
+    """Each such pipeline, with the number of segments that lead to it."""
+    spot = finding.cause.at
+    for caller in spot.callers():
+        yield spot.pipeline, len(caller.segments) + 1
+        spot = caller
+    yield spot.pipeline, 0
+
+
+def _names(entry: Acceptance, finding: Finding, pipeline: Pipeline, depth: int) -> bool:
+    exact = pipeline.system is System.TASKS
+    return entry.pipeline.casefold() == pipeline.name.casefold() and any(
+        match(entry.path, spot.segments[depth:], spot.activity.name, exact_case=exact, any_pass=True)
+        for spot in (finding.spot, finding.cause.at)
+    )

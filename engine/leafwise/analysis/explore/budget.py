@@ -1,0 +1,36 @@
+"""How much a search may do. It is counted in work, not in seconds, so that every machine finds the same."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+SPOTS = 50_000
+"""Activities, counting each call of a pipeline anew."""
+VARIABLES = 6000
+"""Failures and open questions in one model. The diagram library recurses once for each."""
+DIAGRAM_NODES = 60_000
+ALL_NODES = 2**22
+SEARCHED_NODES = 1_500_000
+"""Visited in all, while looking for smallest scenarios."""
+PASSES = 48
+"""Of one loop that are told apart. One more stands for all the rest."""
+REPLAYED_ACTIVITIES = 1_500_000
+TRIED_ACTIVITIES = 300_000
+"""Run by a search that tries failures one by one and in pairs."""
+DEEPER_ACTIVITIES = 30_000
+"""Run by that search beyond pairs."""
+FALLBACK_ACTIVITIES = 60_000
+"""Run by it on a graph that the diagrams cannot hold."""
+
+
+class CutShortError(Exception):
+    """Ends a search. Its text completes "The search was cut short: ..."."""
+
+
+class TooHardError(Exception):
+    """The diagrams cannot hold this pipeline, though it can still be run."""
+
+
+def stop_if(should_stop: Callable[[], bool] | None) -> None:
+    if should_stop is not None and should_stop():
+        raise CutShortError("it was interrupted")

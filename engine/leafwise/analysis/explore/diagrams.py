@@ -1,0 +1,174 @@
+"""Sets of worlds as decision diagrams. A world says which activities are forced to fail and how open questions go."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Set
+from enum import IntEnum
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from leafwise.analysis.explore import budget
+from leafwise.analysis.explore.budget import TooHardError, stop_if
+
+if TYPE_CHECKING:
+    from oxidd.bdd import BDDFunction
+
+Worlds: TypeAlias = "BDDFunction"
+World: TypeAlias = frozenset[int]
+"""The variables that differ from the plain run, in which nothing is forced."""
+
+TOO_TANGLED = "its dependencies are too tangled to reason over all at once"
+_CACHE = 2**16
+
+
+class Cost(IntEnum):
+    """What a variable stands for, as the cost of changing it. Any number of choices is cheaper than a failure."""
+
+    GUESS = 1
+    """Something that the model does not know and that no scenario can set, such as who wins a race."""
+    CHOICE = 64
+    FAILURE = 2**20
+
+
+class Singles(NamedTuple):
+    """How a set answers for the plain world, and for each world with one failure."""
+
+    plain: bool
+    flipped_by: list[int]
+    unsure: list[int]
+    """The failures whose answer hangs on a question that the plain run did not settle."""
+
+
+class Diagrams:
+    def __init__(self, should_stop: Callable[[], bool] | None) -> None:
+        from oxidd.bdd import BDDManager
+
+        self._manager = BDDManager(budget.ALL_NODES, _CACHE, 1)
+        self._manager.add_vars(budget.VARIABLES)
+        self.true, self.false = self._manager.true(), self._manager.false()
+        self.costs: dict[int, Cost] = {}
+        self.settled: set[int] = set()
+        """The questions that the plain run answered."""
+        self._true_when_plain: Set[int] = frozenset()
+        self._plain_answers: dict[Worlds, tuple[bool, bool]] = {self.true: (True, True), self.false: (False, True)}
+        self._guesses = self.true
+        self._searched = 0
+        self._should_stop = should_stop
+
+    def variable(self, cost: Cost) -> tuple[int, Worlds]:
+        # Each new variable goes on top, where adding it to what came before leaves that as it is.
+        number = budget.VARIABLES - 1 - len(self.costs)
+        if number < 0:
+            raise TooHardError(f"it has over {budget.VARIABLES:,} activities, counting calls and passes")
+        self.costs[number] = cost
+        if cost is Cost.GUESS:
+            self._guesses &= self._manager.var(number)
+        return number, self._manager.var(number)
+
+    def either(self, cost: Cost, usually: bool) -> Worlds:
+        """The worlds in which a new question is answered yes."""
+        worlds = self.variable(cost)[1]
+        return ~worlds if usually else worlds
+
+    def bounded(self, worlds: Worlds) -> Worlds:
+        stop_if(self._should_stop)
+        if worlds.node_count() > budget.DIAGRAM_NODES:
+            raise TooHardError(TOO_TANGLED)
+        return worlds
+
+    def hangs_on_guesses(self, worlds: Worlds) -> bool:
+        """Whether no scenario is sure to be in the set."""
+        return not worlds.forall(self._guesses).satisfiable()
+
+    def take_as_plain(self, worlds: Worlds) -> None:
+        """Make one of these worlds the plain one."""
+        decisions = self.cheapest(worlds) or {}
+        self._true_when_plain = world_of(decisions)
+        self.settled = set(decisions)
+
+    def holds(self, worlds: Worlds, world: World) -> bool:
+        while (number := worlds.node_var()) is not None:
+            worlds = self._sides(worlds, number)[number in world]
+        return worlds.valid()
+
+    def cheapest(self, worlds: Worlds, preferring: int | None = None) -> dict[int, bool] | None:
+        """The cheapest way into a set: for each variable that matters, whether it differs from the plain world."""
+        order, seen = count(0, -1), set()
+        queue: list[tuple[int, int, Worlds, _Trail]] = [(0, 0, worlds, None)]
+        while queue:
+            cost, _, node, trail = heapq.heappop(queue)
+            while node not in seen and (number := node.node_var()) is not None:
+                seen.add(node)
+                node, changed = self._sides(node, number)
+                if changed.satisfiable():
+                    price = cost + self.costs[number] - (number == preferring)
+                    heapq.heappush(queue, (price, next(order), changed, (number, True, trail)))
+                trail = (number, False, trail)
+            if node.valid():
+                self._spend(len(seen))
+                return _decisions(trail)
+        return None
+
+    def like(self, decisions: dict[int, bool]) -> Worlds:
+        """The worlds that a scenario cannot tell from these decisions."""
+        worlds = self.true
+        for number in sorted(decisions, reverse=True):
+            if self.costs[number] is not Cost.GUESS:
+                is_true = decisions[number] != (number in self._true_when_plain)
+                worlds &= self._manager.var(number) if is_true else self._manager.not_var(number)
+        return worlds
+
+    def singles(self, worlds: Worlds) -> Singles:
+        found = Singles(self._plain_answer(worlds)[0], [], [])
+        while (number := worlds.node_var()) is not None:
+            worlds, changed = self._sides(worlds, number)
+            if self.costs[number] is Cost.FAILURE:
+                answer, is_sure = self._plain_answer(changed)
+                if answer != found.plain:
+                    found.flipped_by.append(number)
+                if not is_sure:
+                    found.unsure.append(number)
+        return found
+
+    def _plain_answer(self, worlds: Worlds) -> tuple[bool, bool]:
+        """Whether the set holds the plain world, and whether that rests on settled questions only."""
+        way = []
+        while worlds not in self._plain_answers:
+            number = worlds.node_var()
+            assert number is not None
+            way.append((worlds, number))
+            worlds = self._sides(worlds, number)[0]
+        answer, is_sure = self._plain_answers[worlds]
+        for node, number in reversed(way):
+            cost = self.costs[number]
+            is_sure = is_sure and (cost is Cost.FAILURE or (cost is Cost.CHOICE and number in self.settled))
+            self._plain_answers[node] = answer, is_sure
+        return answer, is_sure
+
+    def _sides(self, node: Worlds, number: int) -> tuple[Worlds, Worlds]:
+        """What is left of a set if its top variable is as in the plain world, and if it is not."""
+        sides = node.cofactors()
+        assert sides is not None
+        return sides if number in self._true_when_plain else (sides[1], sides[0])
+
+    def _spend(self, nodes: int) -> None:
+        stop_if(self._should_stop)
+        self._searched += nodes
+        if self._searched > budget.SEARCHED_NODES:
+            raise TooHardError(TOO_TANGLED)
+
+
+_Trail: TypeAlias = "tuple[int, bool, _Trail] | None"
+
+
+def _decisions(trail: _Trail) -> dict[int, bool]:
+    decisions = {}
+    while trail is not None:
+        number, differs, trail = trail
+        decisions[number] = differs
+    return decisions
+
+
+def world_of(decisions: dict[int, bool]) -> World:
+    return frozenset(number for number, differs in decisions.items() if differs)

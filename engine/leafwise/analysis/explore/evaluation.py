@@ -1,0 +1,190 @@
+"""Expressions evaluated in all worlds at once, by the same functions that a run uses.
+
+Each call and each chain of accessors is worked out once, as cases, and the call around it picks from those. So a
+condition on twenty statuses costs twenty small steps, and not a million combinations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import cast
+
+from leafwise.analysis.explore.cases import LOOSE, UNTRACKED, Case, Cases, Forks
+from leafwise.analysis.explore.diagrams import Cost, Diagrams, Worlds
+from leafwise.analysis.explore.sites import Access, Site
+from leafwise.analysis.explore.wiring import Wiring, way_to
+from leafwise.expressions import Context, ExpressionError, compile_value, parse
+from leafwise.expressions.compiler import compile_tree
+from leafwise.expressions.context import Evaluator
+from leafwise.expressions.syntax import Call, Node
+from leafwise.model.pipeline import Location, Pipeline
+from leafwise.model.scenario import UNSET
+from leafwise.model.status import SUCCEEDED
+from leafwise.model.values import OpenObject, Unknown, Value
+from leafwise.runtime.record import ActivityRun, Failure, Record
+from leafwise.runtime.state import RunState
+
+SOME_ERROR = Failure("\ue000code", "\ue000message", "")
+"""Stands for whatever error the service reports. It is known not to be empty, and no more."""
+
+_INSPECTING = {
+    *("contains", "endsWith", "equals", "indexOf", "lastIndexOf", "startsWith"),
+    *("int", "json", "split", "substring", "xml"),
+}
+
+
+def is_some_error(value: Value) -> bool:
+    return isinstance(value, str) and SOME_ERROR.code[0] in value
+
+
+class Arguments(OpenObject):
+    """A called pipeline's parameters, of which some differ from world to world."""
+
+    __slots__ = ("forks", "varying")
+
+    def __init__(self, fixed: dict[str, Value], varying: dict[str, Cases], forks: Forks) -> None:
+        super().__init__(fixed)
+        self.forks, self.varying = forks, {name.casefold(): cases for name, cases in varying.items()}
+
+    def absent(self, name: str, null_safe: bool) -> Value:
+        if name.casefold() in self.varying:
+            return self.forks.pick(self.varying[name.casefold()])
+        if not null_safe:
+            raise LookupError(f"there is no parameter '{name}'")
+        return None
+
+
+class Evaluation(RunState):
+    """What expressions see from one site at a time."""
+
+    def __init__(
+        self, record: Record, diagrams: Diagrams, forks: Forks, wiring: Wiring, raced: set[tuple[Pipeline, str]]
+    ) -> None:
+        super().__init__(record, record.root.body)
+        self._diagrams, self._forks, self._wiring, self._raced = diagrams, forks, wiring, raced
+        self._evaluators: dict[str, Evaluator] = {}
+        self._parts: dict[Node, Evaluator] = {}
+        self._known: dict[object, Cases] = {}
+        self.errors_only = False
+        """Only whether an expression fails matters, so all the values that it can have count as one."""
+
+    def move_to(self, site: Site, worlds: Worlds) -> None:
+        self._site, self._worlds, self.scope, self._known = site, worlds, site.scope.run, {}
+        self._results: dict[Location, Cases] = {}
+
+    def compile(self, written: Value) -> Evaluator:
+        return compile_value(written, self._compile_text)
+
+    def cases_of(self, written: Value) -> Cases:
+        evaluate = self.compile(written)
+        return self._forks.each(self._worlds, lambda: evaluate(self))
+
+    def variable(self, name: str) -> Value:
+        frame = self._site.frame
+        declared = frame.run.variables.spelling(name)
+        if declared is None:
+            return super().variable(name)
+        if (frame.run.pipeline, declared) in self._raced:
+            self._forks.doubt(LOOSE)
+            return UNTRACKED
+        frame.reads.setdefault(declared, []).append(Access(self._site.way, self._worlds))
+        return self._forks.pick(frame.variables[declared])
+
+    def run_of(self, location: Location) -> ActivityRun | None:
+        if location not in self._results:
+            self._results[location] = self._results_of(location)
+        return cast("ActivityRun | None", self._forks.pick(self._results[location]))
+
+    def item(self) -> Value:
+        cases = self._site.scope.item
+        return super().item() if cases is None or self.tested_item is not UNSET else self._forks.pick(cases)
+
+    def now(self) -> datetime:
+        self._forks.doubt(LOOSE)
+        return self.record.epoch
+
+    def random(self) -> int:
+        self._forks.doubt(LOOSE)
+        self.draws += 1
+        return self.record.draw(self.draws)
+
+    def timestamp(self, seconds: float | None) -> str | None:
+        self._forks.doubt(LOOSE)
+        return super().timestamp(seconds)
+
+    def _results_of(self, location: Location) -> Cases:
+        if not self._wiring.overlap(self._site.way, way_to(location)):
+            return self._site.frame.results.get(location.activity) or self._forks.only(None)
+        # Nothing makes the reader wait, so the clock decides.
+        running, ended = (ActivityRun(location.activity, self.scope, 0, 0) for _ in range(2))
+        ended.status, ended.output, ended.ended = SUCCEEDED, UNTRACKED, 1
+        has_ended = self._diagrams.either(Cost.GUESS, True)
+        return [Case(has_ended, ended, LOOSE), Case(~has_ended, running)]
+
+    def _compile_text(self, text: str) -> Evaluator:
+        if text not in self._evaluators:
+            try:
+                self._evaluators[text] = self._whole(text, compile_tree(_in_halves(parse(text).tree), self._part))
+            except ExpressionError:
+                self._evaluators[text] = compile_value(text)
+        return self._evaluators[text]
+
+    def _whole(self, text: str, evaluator: Evaluator) -> Evaluator:
+        def compute() -> Value:
+            try:
+                return evaluator(self)
+            except ExpressionError as error:
+                error.text = text
+                raise
+
+        def evaluate(context: Context) -> Value:
+            # A Filter hands each item to the step that it runs in.
+            if (item := cast(RunState, context).tested_item) is not self.tested_item:
+                self.tested_item, self._known = item, {}
+            cases = self._once(text, compute)
+            if self.errors_only and len(cases) > 1:
+                fine = [case for case in cases if not case.is_error]
+                cases = [case._replace(worlds=self._forks.union(fine)) for case in fine[:1]] + [
+                    case for case in cases if case.is_error
+                ]
+            return self._forks.pick(cases)
+
+        return evaluate
+
+    def _part(self, node: Node, evaluator: Evaluator) -> Evaluator:
+        if isinstance(node, Call) and node.function.name in _INSPECTING:
+            evaluator = self._inspecting(node, evaluator)
+        self._parts[node] = lambda context: self._forks.pick(self._once(node, lambda: evaluator(self)))
+        return self._parts[node]
+
+    def _inspecting(self, node: Call, evaluator: Evaluator) -> Evaluator:
+        """What an error says is the service's to know, so a question about it is open."""
+        arguments = [self._parts.get(argument) or compile_tree(argument) for argument in node.arguments]
+
+        def evaluate(context: Context) -> Value:
+            values = [argument(self) for argument in arguments]
+            if any(map(is_some_error, values)) and not any(value is None or value == "" for value in values):
+                return Unknown.derived(node.function.name, [as_unknown(value) for value in values])
+            return evaluator(self)
+
+        return evaluate
+
+    def _once(self, key: object, compute: Callable[[], Value]) -> Cases:
+        if key not in self._known:
+            self._known[key] = self._forks.each(self._worlds, compute)
+        return self._known[key]
+
+
+def as_unknown(value: Value) -> Value:
+    return Unknown("an error", value) if is_some_error(value) else value
+
+
+def _in_halves(node: Node) -> Node:
+    """A long concat as a tree of short ones, whose equal results merge on the way up."""
+    if not isinstance(node, Call):
+        return node
+    parts = [_in_halves(argument) for argument in node.arguments]
+    while node.function.name == "concat" and len(parts) > 3:
+        parts = [Call(node.function, parts[at : at + 2], node.span) for at in range(0, len(parts), 2)]
+    return Call(node.function, parts, node.span)

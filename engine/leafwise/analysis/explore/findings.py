@@ -1,0 +1,153 @@
+"""What a search reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from leafwise.analysis.spots import Spot
+from leafwise.explain.reasons import listed, plain
+from leafwise.model.acceptance import Acceptance, FindingKind
+from leafwise.model.place import Position
+
+
+class Cause(NamedTuple):
+    """What several findings have in common, and one change mends."""
+
+    key: Hashable
+    at: Spot
+    """The activity that the wiring goes wrong for. Findings may also be inside it or after it."""
+    title: Callable[[str], str]
+    """A sentence, given who it is about."""
+    fix: Callable[[str], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    kind: FindingKind
+    spot: Spot
+    text: str
+    cause: Cause
+    scenario: dict[str, Any] | None = None
+    """The smallest that shows it. The engine has run it."""
+    forced: tuple[str, ...] = ()
+    """The paths that the scenario fails, beyond those of the scenario that the search began from."""
+    chosen: tuple[str, ...] = ()
+    """Likewise, those whose way it chooses."""
+    reason: str | None = None
+    """Why the project accepts it."""
+
+    @cached_property
+    def path(self) -> str:
+        return self.spot.path
+
+    @property
+    def fix(self) -> str:
+        return self.cause.fix(quoted(self.cause.at.activity.name))
+
+    @property
+    def position(self) -> Position:
+        return self.spot.activity.place.position
+
+    def to_dict(self) -> dict[str, Any]:
+        told = {"kind": self.kind.value, "path": self.path, "text": self.text, "scenario": self.scenario}
+        return {**told, "fix": self.fix, **self.position._asdict(), **({"reason": self.reason} if self.reason else {})}
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.path!r}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Findings with one cause, the most important first."""
+
+    findings: list[Finding]
+
+    @property
+    def kind(self) -> FindingKind:
+        return self.findings[0].kind
+
+    @property
+    def cause(self) -> Cause:
+        return self.findings[0].cause
+
+    @property
+    def title(self) -> str:
+        return self.cause.title(names(self._subjects))
+
+    @property
+    def fix(self) -> str:
+        subjects = self._subjects
+        return self.cause.fix(quoted(subjects[0]) if len(subjects) == 1 else "each of them")
+
+    @property
+    def position(self) -> Position:
+        return self.cause.at.activity.place.position
+
+    @property
+    def _subjects(self) -> list[str]:
+        return list(dict.fromkeys(finding.cause.at.activity.name for finding in self.findings))
+
+
+class Row(NamedTuple):
+    """What happens when one activity alone fails."""
+
+    path: str
+    status: str | None
+    """The run's. None if the activity is not reached unless something else goes differently."""
+    handlers: tuple[str, ...] = ()
+    """What runs then, and does not when nothing fails."""
+
+
+@dataclass(eq=False)
+class Exploration:
+    pipeline: str
+    findings: list[Finding] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    """What was cut short or could not be confirmed."""
+    table: list[Row] = field(default_factory=list)
+    accepted: list[Finding] = field(default_factory=list)
+    used: list[Acceptance] = field(default_factory=list)
+    stale: list[Acceptance] = field(default_factory=list)
+    """The entries for this pipeline that accept nothing."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.left
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return grouped(self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `leafwise explore --json` prints."""
+        return {
+            "pipeline": self.pipeline,
+            "complete": self.complete,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "left": self.left,
+            "groups": [
+                {"kind": g.kind.value, "title": g.title, "fix": g.fix, "paths": [each.path for each in g.findings]}
+                for g in self.groups
+            ],
+            "accepted": [finding.to_dict() for finding in self.accepted],
+            "stale": [entry.to_dict() for entry in self.stale],
+            "table": [{"path": row.path, "status": row.status, "handlers": list(row.handlers)} for row in self.table],
+        }
+
+
+def grouped(findings: Iterable[Finding]) -> list[Group]:
+    groups: dict[Hashable, Group] = {}
+    for finding in findings:
+        groups.setdefault((finding.kind, finding.cause.key), Group([])).findings.append(finding)
+    return list(groups.values())
+
+
+def quoted(name: str) -> str:
+    return f"'{name}'"
+
+
+def names(items: Iterable[str], word: str = "and") -> str:
+    return plain(listed([quoted(item) for item in items], 3, word))

@@ -1,0 +1,39 @@
+"""Telling that an activity failed because it read an error or an output that was not there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from leafwise.expressions import ExpressionError, parse
+from leafwise.model.pipeline import Activity, Location
+from leafwise.model.status import SUCCEEDED
+from leafwise.runtime.record import ActivityRun
+from leafwise.runtime.state import find_run
+
+
+class Misread(NamedTuple):
+    source: Activity
+    source_run: ActivityRun | None
+    part: str
+    """error, output or status."""
+
+
+def misread_by(run: ActivityRun, run_of: Callable[[Location], ActivityRun | None] | None = None) -> Misread | None:
+    """`run_of` says what `activity()` meant, where the record does not."""
+    fault = run.error and run.error.fault
+    if not fault:
+        return None
+    with suppress(ExpressionError):
+        for reference in parse(fault.text).references:
+            is_at_fault = reference.function == "activity" and reference.span[0] == fault.span[0]
+            location = run.frame.pipeline.locate(reference.name or "") if is_at_fault else None
+            if location is None or not reference.path:
+                continue
+            source = run_of(location) if run_of else find_run(run.scope, location, run.ended)
+            part = str(reference.path[0]).casefold()
+            has_ended = source is None or source.ended <= run.ended
+            if has_ended and (source is None or source.status != SUCCEEDED or part == "error"):
+                return Misread(location.activity, source, part)
+    return None

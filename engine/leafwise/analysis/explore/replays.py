@@ -1,0 +1,130 @@
+"""Running the real engine on the user's scenario with some entries added, and what such a run proves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from leafwise.analysis.explore import budget
+from leafwise.analysis.explore.budget import CutShortError, stop_if
+from leafwise.analysis.explore.findings import Finding, Row
+from leafwise.analysis.explore.misreads import misread_by
+from leafwise.analysis.explore.wiring import failure_links
+from leafwise.analysis.explore.wording import describe, unmet_failure_links
+from leafwise.analysis.spots import path_in_any_pass, spot_of
+from leafwise.formats.overrides import write_override
+from leafwise.model.acceptance import FindingKind
+from leafwise.model.conversion import SECURE_STRING
+from leafwise.model.overlay import with_override
+from leafwise.model.pipeline import FindPipeline, Pipeline, Role, System
+from leafwise.model.scenario import UNSET, Outcome, Override, Scenario
+from leafwise.model.status import SKIPPED, Tone, tone_of
+from leafwise.model.values import Value, to_json
+from leafwise.runtime.activities.branches import DEFAULT
+from leafwise.runtime.record import ActivityRun, Record
+from leafwise.runtime.simulation import simulate
+
+Entries: TypeAlias = Mapping[str, Override]
+
+FAIL = Override(Outcome.FAIL)
+
+
+class Replays:
+    def __init__(
+        self, pipeline: Pipeline, scenario: Scenario, find: FindPipeline, should_stop: Callable[[], bool] | None
+    ) -> None:
+        self.pipeline, self.find, self.should_stop = pipeline, find, should_stop
+        self.base = _without_secrets(scenario, pipeline)
+        self.spent = 0
+        """Activity runs so far."""
+        self._plans: dict[object, object] = {}
+        self.plain = self._simulate(self.base)
+        if self.plain.halted:
+            raise self.plain.halted
+        self.plain_paths = {path_in_any_pass(run) for run in self.plain.runs if run.started}
+        self._has_data = any(frame.pipeline.data for frame in self.plain.frames)
+
+    def run(self, entries: Entries) -> Record:
+        if self.spent > budget.REPLAYED_ACTIVITIES:
+            raise CutShortError(f"its trial runs came to over {budget.REPLAYED_ACTIVITIES:,} activities")
+        return self._simulate(self._with(entries)) if entries else self.plain
+
+    def finding(self, kind: FindingKind, run: ActivityRun, entries: Entries, record: Record) -> Finding:
+        """`record` is the run of `entries`, and `run` the activity in it that shows the finding."""
+        forced = tuple(path for path, entry in entries.items() if entry.outcome)
+        chosen = tuple(path for path, entry in entries.items() if not entry.outcome)
+        text, cause = describe(kind, run, forced, chosen)
+        if self._has_data:
+            # Local data would answer some of the questions, and perhaps otherwise.
+            pinned = {each.run.path: Override(choose=way_taken(each.run)) for each in record.assumptions}
+            pinned = {path: entry for path, entry in pinned.items() if entry.choose is not UNSET}
+            entries, chosen = {**pinned, **entries}, (*chosen, *(path for path in pinned if path not in entries))
+        return Finding(kind, spot_of(run), text, cause, _written(self._with(entries)), forced, chosen)
+
+    def row(self, path: str, record: Record) -> Row:
+        """`record` is the run in which that path alone fails."""
+        fresh = (run for run in record.runs if run.started and path_in_any_pass(run) not in self.plain_paths)
+        outermost = (
+            run for run in fresh if run.scope.owner is None or path_in_any_pass(run.scope.owner) in self.plain_paths
+        )
+        return Row(path, record.root.status, tuple(dict.fromkeys(map(path_in_any_pass, outermost))))
+
+    def _with(self, entries: Entries) -> Scenario:
+        scenario = self.base
+        if not scenario.activities:
+            return replace(scenario, activities=entries)
+        for path, entry in entries.items():
+            scenario = with_override(scenario, path, entry, self.pipeline, self.find, scenario.place)
+        return scenario
+
+    def _simulate(self, scenario: Scenario) -> Record:
+        record = simulate(self.pipeline, scenario, self.find, None, self.should_stop, self._plans)
+        stop_if(self.should_stop)
+        self.spent += len(record.runs) + 1
+        return record
+
+
+def evidence(record: Record, kind: FindingKind) -> Iterator[ActivityRun]:
+    """The activities for which a run shows a finding of this kind."""
+    if record.halted:
+        return
+    if kind is FindingKind.HIDDEN_FAILURE and tone_of(record.root.status) is Tone.GOOD:
+        yield from record.failures
+    elif kind is FindingKind.BROKEN_HANDLER:
+        yield from filter(misread_by, record.failures)
+    elif kind is FindingKind.SHARED_HANDLER:
+        for failure in record.failures:
+            scope, graph = failure.scope, failure.scope.branch.graph
+            if failure.frame.pipeline.system is System.GRAPH:
+                index = scope.runs.index(failure)
+                for follower, _ in graph.followers[index]:
+                    run = scope.runs[follower]
+                    handles_it = any(link.other == index for link in failure_links(graph, follower))
+                    if run and run.status == SKIPPED and handles_it and unmet_failure_links(run):
+                        yield run
+
+
+def way_taken(run: ActivityRun) -> Value:
+    """The `choose` that would ask for what an activity did; UNSET if it did not choose."""
+    if run.activity.type == "Filter" and not run.error:
+        return not isinstance(run.output, dict) or run.output.get("Value") != []
+    if run.activity.role is Role.LOOP and (run.children or not run.error):
+        return len(run.children)
+    if run.activity.role is Role.CHOICE and run.children:
+        selector = run.children[0].branch.selector
+        return DEFAULT if selector is None else selector
+    return UNSET
+
+
+def _without_secrets(scenario: Scenario, pipeline: Pipeline) -> Scenario:
+    """Each finding repeats the scenario, and is printed."""
+    secret = {name.casefold() for name, declared in pipeline.parameters.items() if declared.type == SECURE_STRING}
+    parameters = scenario.parameters and {k: v for k, v in scenario.parameters.items() if k.casefold() not in secret}
+    return replace(scenario, parameters=parameters, data={}, expect=None)
+
+
+def _written(scenario: Scenario) -> dict[str, Any]:
+    written: dict[str, Any] = {} if scenario.parameters is None else {"parameters": to_json(dict(scenario.parameters))}
+    written |= {key: value for key, value in (("globals", dict(scenario.globals)), ("now", scenario.now)) if value}
+    return {**written, "activities": {path: write_override(entry) for path, entry in scenario.activities.items()}}

@@ -1,0 +1,172 @@
+"""Searching by running: each failure and each pair of them, with each exception group and each open branch.
+
+This is how sequences are explored, and what is left for a graph that the diagrams cannot hold.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from leafwise.analysis.explore import budget
+from leafwise.analysis.explore.findings import Exploration, Row, names
+from leafwise.analysis.explore.replays import FAIL, Entries, Replays, evidence
+from leafwise.analysis.explore.unreachable import unreachable_findings
+from leafwise.analysis.spots import Spot, path_in_any_pass
+from leafwise.model.acceptance import FindingKind
+from leafwise.model.error_groups import ALL, GROUP_NUMBERS
+from leafwise.model.paths import PatternTable
+from leafwise.model.pipeline import Role
+from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override
+from leafwise.model.status import INACTIVE
+from leafwise.model.values import Unknown
+from leafwise.runtime.activities.branches import DEFAULT, suppose_case
+from leafwise.runtime.facts import Facts
+from leafwise.runtime.record import ActivityRun, Record
+from leafwise.runtime.step import default_group
+
+_MOST_PASSES = 12
+_PAIR = 2
+
+
+class _Trial(NamedTuple):
+    is_deeper: bool
+    """Beyond a pair of failures and a pair of choices, and not on the way to anything new."""
+    size: int
+    failures: int
+    number: int
+    entries: Entries
+    since: int
+    """Only what begins after this is still to be decided, so that each combination comes up once."""
+
+
+class TrialSearch:
+    def __init__(self, replays: Replays, result: Exploration, allowance: int = budget.TRIED_ACTIVITIES) -> None:
+        self._replays, self._result, self._allowance = replays, result, allowance
+        self._given = PatternTable(replays.base.activities, replays.pipeline.system)
+        self._found = {(finding.kind, finding.path) for finding in result.findings}
+        self._reached: set[str] = set()
+        self._rows: dict[str, Row] = {}
+        self._numbers = count()
+        self._queue = [_Trial(False, 0, 0, next(self._numbers), {}, 0)]
+        self._is_exhaustive = True
+
+    def run(self, spots: list[Spot]) -> None:
+        try:
+            self._try_while(self._allowance, deeper=False)
+            has_tried_pairs = not self._queue or self._queue[0].is_deeper
+            if has_tried_pairs:
+                self._try_while(budget.DEEPER_ACTIVITIES, deeper=True)
+        finally:
+            self._result.table = [self._rows.get(spot.path) or Row(spot.path, None) for spot in spots]
+        unseen = [spot.path for spot in spots if spot.path not in self._reached]
+        if not has_tried_pairs:
+            size = self._queue[0].size
+            self._result.left.append(f"There were too many runs to try every scenario of {size} or more entries.")
+        elif self._is_exhaustive and not self._queue:
+            self._result.findings += unreachable_findings(spots, self._reached)
+        elif unseen:
+            self._result.left.append(f"No trial reached {names(unseen, 'or')}, but not every combination was tried.")
+
+    def _try_while(self, allowance: int, *, deeper: bool) -> None:
+        limit = self._replays.spent + allowance
+        while self._queue and self._replays.spent < limit and (deeper or not self._queue[0].is_deeper):
+            trial = heapq.heappop(self._queue)
+            record = self._replays.run(trial.entries)
+            if record.halted:
+                self._is_exhaustive = False
+                if (
+                    told := f"A trial run was cut short: {record.halted.problems[0].message}."
+                ) not in self._result.left:
+                    self._result.left.append(told)
+            else:
+                self._branch_out(trial, record, self._observe(trial, record))
+
+    def _observe(self, trial: _Trial, record: Record) -> bool:
+        """Whether the run went somewhere new."""
+        for kind in FindingKind:
+            for run in evidence(record, kind):
+                if (key := (kind, path_in_any_pass(run))) not in self._found:
+                    self._found.add(key)
+                    self._result.findings.append(self._replays.finding(kind, run, trial.entries, record))
+        if list(trial.entries.values()) == [FAIL] and (path := next(iter(trial.entries))) in self._replays.plain_paths:
+            self._rows[path] = self._replays.row(path, record)
+        before = len(self._reached)
+        self._reached.update(path_in_any_pass(run) for run in record.runs if run.started and run.began > trial.since)
+        return len(self._reached) > before
+
+    def _branch_out(self, trial: _Trial, record: Record, is_new: bool) -> None:
+        for run, path, entry in (*self._failures(record, trial.since), *_other_ways(record, trial.since)):
+            if path not in trial.entries:
+                size, failures = trial.size + 1, trial.failures + bool(entry.outcome)
+                is_deeper = max(failures, size - failures) > _PAIR and not is_new
+                entries = {**trial.entries, path: entry}
+                if is_deeper and len(self._queue) > budget.DEEPER_ACTIVITIES:
+                    self._is_exhaustive = False
+                else:
+                    number = next(self._numbers)
+                    heapq.heappush(self._queue, _Trial(is_deeper, size, failures, number, entries, run.began))
+
+    def _failures(self, record: Record, since: int) -> Iterator[tuple[ActivityRun, str, Override]]:
+        passes = Counter[str]()
+        for run in record.runs:
+            if run.began <= since or not run.started or run.status == INACTIVE or run.forced:
+                continue
+            given = self._given.best(run.scope.segments, run.name) if self._given.candidates(run.name) else None
+            if given is not None and given.outcome:
+                continue
+            in_any_pass = path_in_any_pass(run)
+            passes[in_any_pass] += 1
+            if passes[in_any_pass] > _MOST_PASSES:
+                self._is_exhaustive = False
+                continue
+            for path in dict.fromkeys([in_any_pass, run.path] if passes[in_any_pass] == 1 else [run.path]):
+                yield from ((run, path, entry) for entry in _ways_to_fail(run))
+
+
+def _ways_to_fail(run: ActivityRun) -> list[Override]:
+    """One for each way in which the catches around it can sort an error."""
+    tries = [outer.activity.branches[1:] for outer in run.enclosing() if outer.activity.type == "TryCatch"]
+    if not tries:
+        return [FAIL]
+    ways: dict[object, Override] = {}
+    for group in (default := default_group(run.activity), *GROUP_NUMBERS):
+        takers = (next((c for c in catches if group in c.selector or ALL in c.selector), None) for catches in tries)
+        ways.setdefault(
+            tuple(takers), FAIL if group == default else Override(Outcome.FAIL, error=ForcedError(group=group))
+        )
+    return list(ways.values())
+
+
+def _other_ways(record: Record, since: int) -> Iterator[tuple[ActivityRun, str, Override]]:
+    ruled_out = set(_ruled_out(record)) if record.assumptions else ()
+    for assumption in record.assumptions:
+        run = assumption.run
+        for entry in assumption.alternatives if run.began > since else ():
+            is_choice = entry.outcome is None and (entry.choose is not UNSET or entry.output is not UNSET)
+            if is_choice and (run, repr(entry.choose)) not in ruled_out:
+                yield run, run.path, entry
+
+
+def _ruled_out(record: Record) -> Iterator[tuple[ActivityRun, str]]:
+    """The choices that would contradict an earlier answer. The debugger offers them, but no real run takes them."""
+    facts = Facts()
+    for run in record.runs:
+        if run.activity.role is not Role.CHOICE or not run.children:
+            continue
+        taken, cases = run.children[0].branch, run.activity.branches[:-1]
+        question = next((value for value in (run.inputs or {}).values() if isinstance(value, Unknown)), None)
+        if question is None:
+            continue
+        if isinstance(taken.selector, bool):
+            if facts.truth(question) is not None:
+                yield run, repr(not taken.selector)
+            facts.suppose(question, taken.selector)
+        else:
+            yield from ((run, repr(case.selector)) for case in cases if not facts.could_be(question, case.selector))
+            if taken.selector is not None and facts.value_of(question) is not UNSET:
+                yield run, repr(DEFAULT)
+            suppose_case(facts, question, taken, cases)

@@ -1,0 +1,111 @@
+"""Why an activity never runs. A container, a branch or an upstream that never runs takes others with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+
+from leafwise.analysis.explore.findings import Cause, Finding, quoted
+from leafwise.analysis.explore.wiring import holds_on
+from leafwise.analysis.explore.wording import in_pipeline
+from leafwise.analysis.spots import Spot
+from leafwise.explain.reasons import needs
+from leafwise.expressions import unwrap
+from leafwise.model.acceptance import FindingKind
+from leafwise.model.pipeline import Role, System
+from leafwise.model.status import SKIPPED, SUCCEEDED
+from leafwise.model.values import shorten
+
+_DECIDING = ("expression", "on", "items", "loopCondition", "caseValueParam")
+_MOST_EDGES_TOLD = 4
+
+
+def unreachable_findings(spots: Iterable[Spot], reached: Set[str]) -> list[Finding]:
+    """`reached` holds the path of everything that can run."""
+    causes: dict[str, Cause] = {}
+    dead = [spot for spot in spots if spot.path not in reached]
+
+    def cause_of(spot: Spot) -> Cause:
+        trail = []
+        while spot.path not in causes and (earlier := _taken_along_by(spot, reached)):
+            trail.append(spot.path)
+            spot = earlier
+        cause = causes.get(spot.path) or _own_cause(spot, reached)
+        causes.update(dict.fromkeys((*trail, spot.path), cause))
+        return cause
+
+    findings = []
+    for spot in dead:
+        cause = cause_of(spot)
+        origin = cause.at.path
+        text = cause.title(quoted(origin))
+        if origin != spot.path:
+            text = f"{quoted(spot.path)} never runs, as it can only run after or inside {quoted(origin)}. {text}"
+        findings.append(Finding(FindingKind.UNREACHABLE, spot, text, cause))
+    return findings
+
+
+def _taken_along_by(spot: Spot, reached: Set[str]) -> Spot | None:
+    if spot.owner is not None and spot.owner.path not in reached:
+        return spot.owner
+    index = spot.position_in_branch
+    if spot.pipeline.system is System.GRAPH:
+        needed = [link.other for link in spot.branch.graph.parents[index] if not holds_on(link, SKIPPED)]
+    else:
+        needed = [index - 1] if index else []
+    earlier = (spot.sibling(other) for other in needed)
+    return next((each for each in earlier if each.path not in reached and each.activity.inactive_as is None), None)
+
+
+def _own_cause(spot: Spot, reached: Set[str]) -> Cause:
+    owner, activities = spot.owner, spot.branch.activities
+    key: object = spot.activity
+    is_entered = any(spot.sibling(index).path in reached for index in range(len(activities)))
+    if owner is not None and not is_entered and any(each.inactive_as is None and not each.edges for each in activities):
+        key, (why, fix) = spot.branch, _never_entered(spot, owner)
+    elif spot.pipeline.system is System.GRAPH and spot.activity.edges:
+        why, fix = _edges_never_hold(spot)
+    elif spot.pipeline.system is not System.GRAPH and spot.position_in_branch:
+        before = quoted(activities[spot.position_in_branch - 1].name)
+        why, fix = f"the run never gets past {before}", f"Move it before {before}, or remove it."
+    else:
+        why, fix = "the scenario skips it", "Explore without that entry."
+    where = in_pipeline(spot)
+    return Cause(key, spot, lambda who: f"No combination of failures runs {who}: {why}{where}.", lambda who: fix)
+
+
+def _never_entered(spot: Spot, owner: Spot) -> tuple[str, str]:
+    container, label = owner.activity, spot.branch.label
+    name = quoted(container.name)
+    if container.type == "TryCatch":
+        return f"no error gets as far as this catch of {name}", "Put it before any catch for the same errors."
+    written = next((unwrap(container.properties[key]) for key in _DECIDING if key in container.properties), "")
+    if container.role not in (Role.CHOICE, Role.LOOP):
+        return f"{name} never gets as far as running what is in it", f"Run the pipeline to see what stops {name}."
+    part = f"its {label} branch" if label in ("true", "false", "default") else label
+    what = f"{name} never makes a pass" if container.role is Role.LOOP else f"{name} never takes {part}"
+    what += f", going by {shorten(' '.join(str(written).split()), 70)}" if written != "" else ""
+    if not any(word in str(written) for word in ("pipeline(", "variables(", "item(", "workflow.")):
+        return what, f"Correct what {name} tests, or remove what it never runs."
+    if next(spot.callers(), None):
+        return f"{what}, with the arguments of this call", "If the call is not meant to go there, accept this finding."
+    fix = "If other parameters lead there, explore with a scenario that sets them. Otherwise correct the expression."
+    return f"{what}, with the parameters as they are", fix
+
+
+def _edges_never_hold(spot: Spot) -> tuple[str, str]:
+    links, activities = spot.branch.graph.parents[spot.position_in_branch], spot.branch.activities
+    for link in links:
+        upstream = activities[link.other]
+        name, wanted = quoted(upstream.name), needs(link.conditions)
+        if upstream.inactive_as is not None and not holds_on(link, upstream.inactive_as):
+            why = f"it needs {name} to {wanted}, which is inactive and always counts as {upstream.inactive_as}"
+            return why, f"Activate {name}, or deactivate or remove what waits for it."
+        if upstream.type == "Fail" and all(condition == SUCCEEDED for condition in link.conditions):
+            return f"it needs {name} to succeed, which a Fail never does", f"Depend on the completion of {name}."
+    wants = [f"{quoted(activities[link.other].name)} to {needs(link.conditions)}" for link in links]
+    if len(wants) == 1:
+        return f"it needs {wants[0]}, which never happens", "Change the condition of that edge, or remove the activity."
+    told = ", ".join(wants[: min(len(wants) - 1, _MOST_EDGES_TOLD)])
+    last = wants[-1] if len(wants) <= _MOST_EDGES_TOLD + 1 else f"{len(wants) - _MOST_EDGES_TOLD} more"
+    fix = "Every edge must hold. Drop one, add Skipped to its conditions, or give each upstream a follower of its own."
+    return f"it needs {told} and {last}, which never happens in one run", fix

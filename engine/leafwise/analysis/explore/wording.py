@@ -1,0 +1,147 @@
+"""From the run that shows a finding to its cause, in plain words, with the change that mends it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leafwise.analysis.explore.findings import Cause, names, quoted
+from leafwise.analysis.explore.misreads import misread_by
+from leafwise.analysis.explore.wiring import failure_links, holds_on
+from leafwise.analysis.spots import Spot, path_in_any_pass, spot_of
+from leafwise.model.acceptance import FindingKind
+from leafwise.model.graph import Link
+from leafwise.model.pipeline import Role, System
+from leafwise.model.status import INACTIVE, SKIPPED, SUCCEEDED, Tone, tone_of
+from leafwise.runtime.edges import edge_holds
+from leafwise.runtime.graph import ending_of
+from leafwise.runtime.record import ActivityRun
+
+_HIDDEN = "can fail while the run succeeds"
+
+
+def describe(kind: FindingKind, run: ActivityRun, forced: Sequence[str], chosen: Sequence[str]) -> tuple[str, Cause]:
+    subject = quoted(path_in_any_pass(run))
+    if kind is not FindingKind.HIDDEN_FAILURE:
+        cause = _broken(run) if kind is FindingKind.BROKEN_HANDLER else _shared(run)
+        return cause.title(subject) + _circumstances(forced, chosen), cause
+    top = run
+    while (owner := top.scope.owner) is not None and owner.error and top.scope.failure:
+        top = owner
+    cause = _absorption(top)
+    text = cause.title(subject) if top is run else f"{subject} {_HIDDEN}. It fails {quoted(top.name)}."
+    if top is not run:
+        text += " " + cause.title(quoted(top.name)).replace(f" {_HIDDEN}", " does not fail the run", 1)
+    is_plainly_forced = run.forced and len(forced) == 1 and not chosen
+    return text + ("" if is_plainly_forced else _circumstances(forced, chosen)), cause
+
+
+def in_pipeline(spot: Spot) -> str:
+    """Where a cause is, unless it is in the pipeline that is explored."""
+    return f" (in the pipeline {quoted(spot.pipeline.name)})" if next(spot.callers(), None) else ""
+
+
+def unmet_failure_links(handler: ActivityRun) -> list[Link]:
+    scope = handler.scope
+    links = failure_links(scope.branch.graph, scope.runs.index(handler))
+    upstreams = ((link, scope.runs[link.other]) for link in links)
+    return [link for link, run in upstreams if run and not edge_holds(link.conditions, ending_of(run), False)]
+
+
+def _circumstances(forced: Sequence[str], chosen: Sequence[str]) -> str:
+    parts = [f"{names(forced)} {'fails' if len(forced) == 1 else 'fail'}"] if forced else []
+    parts += [f"{names(chosen)} {'goes' if len(chosen) == 1 else 'go'} another way than assumed"] if chosen else []
+    return f" This shows when {' and '.join(parts)}." if parts else " This shows with no failure forced."
+
+
+def _absorption(top: ActivityRun) -> Cause:
+    """Why a failure goes no further than this activity."""
+    scope, owner = top.scope, top.scope.owner
+    if tone_of(top.status) is Tone.TOLERATED:
+        return _hidden(top, top.activity, "it is optional", "Remove 'optional' from {}.")
+    if scope.failure is None or owner is None:
+        if top.frame.pipeline.system is System.GRAPH:
+            return _covered(top)
+        return _hidden(top, top.activity, "nothing waits for its result", "List {} in the joinOn of a JOIN.")
+    name = quoted(owner.name)
+    if owner.activity.type == "TryCatch":
+        catch = owner.children[-1].branch
+        why = f"{name} catches the error and does not raise it again"
+        return _hidden(top, catch, why, "End that catch with a Fail step, so that the job still fails.")
+    if owner.activity.role is Role.LOOP:
+        why = f"{name} goes on after a failed pass, and only its last pass decides its status"
+        fix = f"Unless this is a retry, note the failure in a variable that ends {name}, and add a Fail after the loop."
+        return _hidden(top, owner.activity, why, fix)
+    if tone_of(owner.status) is Tone.TOLERATED:
+        return _hidden(owner, owner.activity, "it is optional", "Remove 'optional' from {}.")
+    if owner.activity.role is Role.CALL:
+        why = f"{name} does not wait for the pipeline {quoted(top.frame.pipeline.name)}"
+        is_task = owner.frame.pipeline.system is System.TASKS
+        fix = f"Make {name} a SUB_WORKFLOW." if is_task else f"Set waitOnCompletion to true on {name}."
+        title = f"What {name} starts{in_pipeline(spot_of(owner))} {_HIDDEN}: {why}."
+        return Cause(
+            owner.activity,
+            spot_of(owner),
+            lambda who: title if who == name else f"{who} {_HIDDEN}: {why}.",
+            lambda who: fix,
+        )
+    return _hidden(top, owner.activity, f"{name} does not wait for it", "List {} in the joinOn of the JOIN.")
+
+
+def _hidden(top: ActivityRun, key: object, why: str, fix: str) -> Cause:
+    """`fix` may end in `{}` and some plain words, for the activities that it is about."""
+    spot = spot_of(top)
+    where = in_pipeline(spot)
+    head, mark, tail = fix.rpartition("{}")
+    return Cause(key, spot, lambda who: f"{who} {_HIDDEN}: {why}{where}.", lambda who: head + (mark and who) + tail)
+
+
+def _covered(top: ActivityRun) -> Cause:
+    """In a graph, whatever runs after a failure speaks for it to the leaves."""
+    scope, graph = top.scope, top.scope.branch.graph
+    passed, handlers, carriers = [scope.runs.index(top)], dict[int, str](), dict[int, str]()
+    for index in passed:
+        for link in graph.followers[index]:
+            run = scope.runs[link.other]
+            if run is not None and not ending_of(run).skipped:
+                (carriers if holds_on(link, SUCCEEDED) else handlers)[link.other] = run.name
+            elif link.other not in passed:
+                passed.append(link.other)
+    handling = [name for _, name in sorted(handlers.items())]
+    carrying = [name for index, name in sorted(carriers.items()) if index not in handlers]
+    parts = [f"{names(carrying)} {'runs' if len(carrying) == 1 else 'run'} regardless"] if carrying else []
+    if handling:
+        parts.append(f"{names(handling)} {'handles' if len(handling) == 1 else 'handle'} the failure")
+        fix = f"Add a Fail activity that depends on {quoted(handling[0])}, so that the run fails once it is handled."
+    else:
+        fix = f"Make {names(carrying)} depend on success only, or add a Fail activity on the failure of {{}}."
+    key = (scope.branch, frozenset(handlers), frozenset(carriers))
+    return _hidden(top, key, f"{', '.join(parts)}, and nothing after that fails", fix)
+
+
+def _broken(run: ActivityRun) -> Cause:
+    misread, spot = misread_by(run), spot_of(run)
+    assert misread is not None
+    source, part = quoted(misread.source.name), misread.part
+    status = misread.source_run.status if misread.source_run else None
+    states = {None: "did not run", SKIPPED: "was skipped", INACTIVE: "is inactive", SUCCEEDED: "succeeded"}
+    lack = f"it reads the {part} of {source}, which is not there when that {states.get(status, 'failed')}"
+    safe = f"activity({source})?.{part}" + {"error": "?.message", "output": "?.…"}.get(part, "")
+    wanted = {"error": "failure", "output": "success"}.get(part, "completion")
+    fix = f"Read it as {safe} and allow for null, or give {source} a follower of its own, on {wanted}, to read it."
+    if status == INACTIVE:
+        fix = f"Activate {source}, or stop reading it."
+    where = in_pipeline(spot)
+    return Cause(run.activity, spot, lambda who: f"{who} can itself fail: {lack}{where}.", lambda who: fix)
+
+
+def _shared(run: ActivityRun) -> Cause:
+    spot, activities = spot_of(run), run.scope.branch.activities
+    links = failure_links(run.scope.branch.graph, spot.position_in_branch)
+    or_skip = " or are skipped" if any(holds_on(link, SKIPPED) for link in links) else ""
+    needs = f"{names(activities[link.other].name for link in links)} {'both' if len(links) == 2 else 'all'} fail"
+    why = f"only if {needs}{or_skip}, as every one of its edges must hold{in_pipeline(spot)}"
+    fix = (
+        "Give each its own handler. Or add a step that depends on the success of them all, and hang the handler on"
+        " that step's Skipped edge, with a Fail activity after it."
+    )
+    return Cause(run.activity, spot, lambda who: f"{who} runs {why}. One failure goes unhandled.", lambda who: fix)
