@@ -27,7 +27,8 @@ class Registry(NamedTuple):
 
 def read_registry(folder: Path, problems: list[Problem]) -> Registry:
     """The nearest definition of a name wins. What is wrong with one is added to `problems`."""
-    reader, found = Reader(lenient=True), {}
+    reader = Reader(lenient=True)
+    found: dict[str, Fields] = {}
     for where in (folder, *(base / name for base in (folder, parent_of(folder)) for name in _FOLDERS)):
         for path in documents_in(where):
             # A file that cannot be read may be anything, so it is not ours to report.

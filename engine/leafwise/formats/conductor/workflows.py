@@ -27,7 +27,7 @@ from leafwise.model.task_types import PRODUCT_LIVE, TASK_ROLES
 from leafwise.model.values import Value, preview
 
 _NEAR_MISS = 0.86
-_MEANINGFUL_BLANKS = (("retryCount", 0), ("items", []))
+_MEANINGFUL_BLANKS: tuple[tuple[str, Value], ...] = (("retryCount", 0), ("items", []))
 _HOLDERS = {
     "decisionCases": ("SWITCH", "DECISION"),
     "defaultCase": ("SWITCH", "DECISION"),
@@ -141,7 +141,7 @@ class _WorkflowReader:
 
     def _properties(self, fields: Fields) -> dict[str, Value]:
         """A server's export fills in every key. Those that say nothing are left out."""
-        properties = {}
+        properties: dict[str, Value] = {}
         for key in TASK_PROPERTIES:
             value = fields.get(key.name)
             if key.shape and value is not None:

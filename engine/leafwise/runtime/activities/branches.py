@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from leafwise.expressions import ExpressionError, compile_value, to_text
 from leafwise.model.conversion import convert
 from leafwise.model.error_groups import ALL
-from leafwise.model.pipeline import Branch
+from leafwise.model.pipeline import Activity, Branch
 from leafwise.model.scenario import UNSET, Override
 from leafwise.model.spelling import suggest
 from leafwise.model.values import Unknown, Value
 from leafwise.runtime.activities.scopes import bad_choice, condition, failed_through, run_inside
+from leafwise.runtime.engine import Engine
 from leafwise.runtime.facts import Facts
 from leafwise.runtime.leaning import Way, depends_on, lean
+from leafwise.runtime.record import ActivityRun
 from leafwise.runtime.scheduler import Process
 from leafwise.runtime.step import ActivityError, Step
 
@@ -77,30 +80,30 @@ def switch(step: Step) -> Process[Value]:
     if step.override.choose is not UNSET:
         branch = chosen_case(step)
     elif isinstance(value := step.value("on"), Unknown):
-        branch = _assume_case(step, value)
+        branch = assume_case(step.engine, step.run, value)
     elif isinstance(value, list | dict):
         raise step.wrong_type("on", "text", value)
     else:
         if not isinstance(value, str):
             step.guess("Its value is not text, and was assumed to be matched as text.")
-        branch = _case_for(step, to_text(value))
+        branch = case_for(step.run.activity, to_text(value))
         found = f"matches {branch.label}" if branch.selector is not None else "matches no case, so the default runs"
         step.engine.note(step.run, f"Its value, {step.shown('on', value)}, {found}.")
     yield from _run_branch(step, branch)
     return {}
 
 
-def _case_for(step: Step, text: str) -> Branch:
-    branches = step.run.activity.branches
+def case_for(choice: Activity, text: Value) -> Branch:
+    branches = choice.branches
     return next((branch for branch in branches if branch.selector == text), branches[-1])
 
 
 def chosen_case(step: Step) -> Branch:
     written, cases = step.override.choose, step.run.activity.branches[:-1]
     text = str(convert(written, "String"))
-    branch = _case_for(step, text)
+    branch = case_for(step.run.activity, text)
     if branch.selector is None and isinstance(written, bool):
-        branch = _case_for(step, to_text(written))
+        branch = case_for(step.run.activity, to_text(written))
     if branch.selector is None and text.casefold() != DEFAULT:
         raise bad_choice(step, suggest(text, [*(case.selector for case in cases), DEFAULT]))
     with suppress(ActivityError):
@@ -110,21 +113,28 @@ def chosen_case(step: Step) -> Branch:
     return branch
 
 
-def _assume_case(step: Step, value: Unknown) -> Branch:
-    engine, branches = step.engine, step.run.activity.branches
+def assume_case(
+    engine: Engine,
+    run: ActivityRun,
+    value: Unknown,
+    avoiding: str = _AVOIDING,
+    leads_to: Callable[[Branch], Branch] = lambda case: case,
+) -> Branch:
+    """`leads_to` gives the branch that runs when a case matches."""
+    branches = run.activity.branches
     cases, known = branches[:-1], engine.facts.value_of(value)
     if known is not UNSET:
-        branch, why = _case_for(step, to_text(known)), _AS_BEFORE
+        branch, why = case_for(run.activity, to_text(known)), _AS_BEFORE
     else:
         possible = [*(case for case in cases if engine.facts.could_be(value, case.selector)), branches[-1]]
-        ways = [Way(each, partial(suppose_case, value=value, branch=each, cases=cases)) for each in possible]
-        choice = lean(engine, step.run, ways)
-        branch, why = possible[choice], _AVOIDING if choice else "" if possible[0] is branches[0] else _AS_BEFORE
+        ways = [Way(leads_to(each), partial(suppose_case, value=value, branch=each, cases=cases)) for each in possible]
+        choice = lean(engine, run, ways)
+        branch, why = possible[choice], avoiding if choice else "" if possible[0] is branches[0] else _AS_BEFORE
         ways[choice].suppose(engine.facts)
     index = branches.index(branch)
     others = (*branches[index + 1 :], *branches[:index])
     alternatives = (Override(choose=DEFAULT if other.selector is None else other.selector) for other in others)
-    engine.assume(step.run, f"{depends_on(value)}, so {branch.label} was assumed{why}.", *alternatives)
+    engine.assume(run, f"{depends_on(value)}, so {branch.label} was assumed{why}.", *alternatives)
     return branch
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from leafwise.model.pipeline import Branch
+from leafwise.model.pipeline import Activity, Branch
 from leafwise.model.problems import InputError
 from leafwise.model.values import Unknown, Value, preview
-from leafwise.runtime.engine import rules_of
+from leafwise.runtime.engine import Engine, rules_of
 from leafwise.runtime.record import ActivityRun, Failure, ScopeRun
 from leafwise.runtime.scheduler import Process
 from leafwise.runtime.step import ActivityError, Step
@@ -46,9 +46,12 @@ def condition(step: Step, key: str = "expression") -> bool | Unknown:
 
 
 def bad_choice(step: Step, fix: str) -> InputError:
+    return refuse_choice(step.engine, step.scope, step.run.activity, step.override.choose, fix)
+
+
+def refuse_choice(engine: Engine, scope: ScopeRun, activity: Activity, choice: Value, fix: str) -> InputError:
     """The scenario's `choose` makes no sense for this activity."""
-    run, scenario = step.run, step.record.scenario
-    patterns = step.engine.overrides.matching(step.scope.segments, run.name)
-    place = scenario.place_of("activities", patterns[-1]) if patterns else run.activity.place_of("simulate")
-    message = f"'{run.name}' cannot choose {preview(step.override.choose, 40)}"
+    patterns = engine.overrides.matching(scope.segments, activity.name)
+    place = engine.record.scenario.place_of("activities", patterns[-1]) if patterns else activity.place_of("simulate")
+    message = f"'{activity.name}' cannot choose {preview(choice, 40)}"
     return InputError.at(place.child("choose").position, "bad-choice", message, fix)

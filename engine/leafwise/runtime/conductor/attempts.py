@@ -1,0 +1,194 @@
+"""Taking one task from being scheduled to its status: what is forced on it, its behaviour, and its retries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import GeneratorType
+
+from leafwise.model import limits
+from leafwise.model.pipeline import Role
+from leafwise.model.scenario import UNSET, Outcome
+from leafwise.model.task_types import (
+    CANCELED,
+    COMPLETED_WITH_ERRORS,
+    FAILED,
+    SKIPPED,
+    TERMINATED,
+    TIMED_OUT,
+    is_optional,
+    is_permissive,
+)
+from leafwise.model.timespan import spoken
+from leafwise.model.values import Value
+from leafwise.runtime.conductor import basics, calls, choices, forks, joins, loops
+from leafwise.runtime.conductor.endings import end_workflow
+from leafwise.runtime.conductor.flow import Cause, Ending, ledger_of
+from leafwise.runtime.conductor.task import TOO_BIG, RejectedError, TaskError, TaskStep, too_big
+from leafwise.runtime.engine import Engine, over_limit
+from leafwise.runtime.record import ScopeRun
+from leafwise.runtime.scheduler import Process
+
+PREPARATIONS: dict[str, Callable[[TaskStep], Value]] = {
+    "DECISION": choices.decision_value,
+    "SWITCH": choices.check_evaluator,
+    "FORK_JOIN": forks.static_branches,
+    "FORK_JOIN_DYNAMIC": forks.generated_branches,
+    "DYNAMIC": basics.check_name,
+    "SUB_WORKFLOW": calls.find_child,
+}
+"""What the server works out before a task has a record. Each may raise RejectedError."""
+
+BEHAVIOURS: dict[str, Callable[[TaskStep], Value | Process[Value]]] = {
+    "DECISION": choices.decision,
+    "SWITCH": choices.switch,
+    "FORK_JOIN": forks.fork,
+    "FORK_JOIN_DYNAMIC": forks.fork,
+    "JOIN": joins.join,
+    "EXCLUSIVE_JOIN": joins.exclusive_join,
+    "DO_WHILE": loops.do_while,
+    "SUB_WORKFLOW": calls.sub_workflow,
+    "TERMINATE": basics.terminate,
+    "SET_VARIABLE": basics.set_variable,
+    "NOOP": lambda step: {},
+    "WAIT": basics.wait,
+    "INLINE": basics.inline,
+    "LAMBDA": basics.lambda_script,
+}
+"""Each gives the task's output or raises TaskError, and is a generator if it takes time."""
+
+_WORKFLOW_STATUS = {TIMED_OUT: TIMED_OUT, CANCELED: TERMINATED}
+
+
+def perform(engine: Engine, scope: ScopeRun, index: int) -> Process[None]:
+    step = TaskStep(engine, scope, index)
+    step.override = engine.override_for(scope, step.task)
+    scheduled = step.flow.scheduled.pop((scope, index), None)
+    step.rank = scheduled.rank if scheduled else (engine.next_cursor,)
+    if step.override.outcome is Outcome.SKIP:
+        _skip(step)
+        return
+    if scheduled:
+        step.inputs, step.join_on = scheduled.inputs, scheduled.join_on
+    else:
+        step.resolve_inputs()
+    try:
+        ending = _begin(step) or (yield from _try_until_done(step))
+    except TOO_BIG as error:
+        raise too_big(step.task, error) from None
+    if ending:
+        end_workflow(engine, scope.frame, ending)
+    elif step.afterwards:
+        yield from step.afterwards()
+
+
+def _skip(step: TaskStep) -> None:
+    run = step.engine.skip(step.scope, step.index, SKIPPED)
+    run.output = {} if step.override.output is UNSET else step.override.output
+    step.flow.admit(step.engine, run, step.rank)
+    step.flow.release(step.engine, run)
+
+
+def _begin(step: TaskStep) -> Ending | None:
+    """Gives the workflow's ending if the task cannot be scheduled."""
+    step.outcome = _forced_outcome(step, 1)
+    try:
+        _prepare(step)
+    except RejectedError as error:
+        return Ending(Cause.REJECTION, FAILED, None, str(error), step.scope.prefix + step.task.name)
+    step.run = step.engine.begin(step.scope, step.index)
+    step.flow.admit(step.engine, step.run, step.rank)
+    step.show_inputs()
+    return None
+
+
+def _prepare(step: TaskStep) -> None:
+    if step.outcome is None and step.task.type in PREPARATIONS:
+        step.prepared = PREPARATIONS[step.task.type](step)
+
+
+def _forced_outcome(step: TaskStep, attempt: int) -> Outcome | None:
+    if step.override.attempts is not None and step.override.outcome:
+        attempts, path = ledger_of(step.engine).attempts, step.scope.prefix + step.task.name
+        attempt = attempts[path] = attempts[path] + 1
+    return step.override.outcome_of(attempt)
+
+
+def _try_until_done(step: TaskStep) -> Process[Ending | None]:
+    engine, run = step.engine, step.run
+    if step.task.role is Role.WORK and "startDelay" in step.task.properties:
+        yield step.task.properties["startDelay"]
+    while True:
+        start, run.forced = step.time, step.outcome
+        try:
+            output = yield from _attempt(step)
+        except TaskError as raised:
+            error = raised
+        else:
+            return _complete(step, output)
+        if not _may_retry(step, error):
+            return _fail(step, error)
+        engine.retry(run, start, step.time, error.failure)
+        retry = len(run.retries)
+        yield step.policy.delay(retry, engine.record.draw(run.path, retry))
+        step.resolve_inputs()
+        step.show_inputs()
+        step.outcome = _forced_outcome(step, retry + 1)
+        try:
+            _prepare(step)
+        except RejectedError as rejection:
+            return _fail(step, step.failed("Rejected", str(rejection)))
+
+
+def _attempt(step: TaskStep) -> Process[Value]:
+    task, override, start = step.task, step.override, step.time
+    behaviour = BEHAVIOURS.get(task.type, basics.external_work) if task.role is not Role.WORK else basics.external_work
+    has_insides = task.role not in (Role.WORK, Role.CONTROL)
+    if step.outcome and (has_insides or step.outcome is not Outcome.SUCCEED):
+        behaviour = basics.forced_ending
+    try:
+        output = behaviour(step)
+        if type(output) is GeneratorType:
+            output = yield from output
+    except TaskError:
+        if step.outcome is not Outcome.SUCCEED:
+            raise
+        output = step.unknown_output()
+    if override.duration is not None and step.time < start + override.duration:
+        yield start + override.duration - step.time
+    return output if override.output is UNSET else override.output
+
+
+def _may_retry(step: TaskStep, error: TaskError) -> bool:
+    run, policy = step.run, step.policy
+    if error.ends_workflow or not error.failure.retriable or len(run.retries) >= policy.retries:
+        return False
+    if policy.total and step.time - run.start >= policy.total:
+        step.engine.note(run, f"Its totalTimeoutSeconds of {spoken(policy.total)} ran out with retries left.")
+        error.ends_workflow = True
+        return False
+    if len(run.retries) >= limits.TASK_RETRIES:
+        raise over_limit(
+            step.task, f"it is retried over the limit of {limits.TASK_RETRIES:,} times", "lower retryCount"
+        )
+    return True
+
+
+def _complete(step: TaskStep, output: Value) -> Ending | None:
+    step.engine.finish(step.run, step.status, output)
+    step.flow.release(step.engine, step.run)
+    return basics.termination(step) if step.task.type == "TERMINATE" else None
+
+
+def _fail(step: TaskStep, error: TaskError) -> Ending | None:
+    run, failure, given = step.run, error.failure, step.override.output
+    is_absorbed = is_optional(step.task) and not error.ends_workflow
+    status = COMPLETED_WITH_ERRORS if is_absorbed else failure.status
+    step.engine.finish(run, status, error.output if given is UNSET else given, failure)
+    step.flow.release(step.engine, run)
+    if is_absorbed:
+        return None
+    if is_permissive(step.task) and not error.ends_workflow:
+        step.flow.permitted.append(run)
+        return None
+    cause = Cause.DEADLINE if error.ends_workflow else Cause.FAILURE
+    return Ending(cause, _WORKFLOW_STATUS.get(status, FAILED), run, failure.message)
