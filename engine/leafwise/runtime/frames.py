@@ -18,14 +18,17 @@ def new_frame(pipeline: Pipeline, arguments: Mapping[str, Value] | None, caller:
     parameters = dict(arguments or {}) if pipeline.open_parameters else {}
     for name, declared in pipeline.parameters.items():
         if name.casefold() in given:
-            value = given[name.casefold()]
-            # The service reads an argument's text as its type, but does not turn a number into text.
-            parameters[name] = convert(value, declared.type) if isinstance(value, str) else value
+            parameters[name] = as_argument(given[name.casefold()], declared)
         else:
             unknown = Unknown(f"parameters.{name}", f"{pipeline.name}:{name}".casefold())
             parameters[name] = declared.default if declared.has_default else unknown
     variables = Variables({name: _starting_value(declared) for name, declared in pipeline.variables.items()})
     return PipelineRun(pipeline, caller, parameters, variables)
+
+
+def as_argument(value: Value, declared: Declaration) -> Value:
+    """The service reads an argument's text as its type, but does not turn a number into text."""
+    return convert(value, declared.type) if isinstance(value, str) else value
 
 
 def _starting_value(declared: Declaration) -> Value:
