@@ -8,11 +8,6 @@ import leafwise
 
 # Each of these has a mistake of its own.
 BROKEN = {"rel_1273_s51", "Multiple Waits", "PL_Wait5sec"}
-# In these, an assumed branch notes a failure, which a later activity raises.
-LED_ASTRAY = {
-    *("pln_casework_local_plan_main", "pln_casework_local_plan_master", "pln_orchestrator"),
-    *("pln_green_specialist_case_main", "pln_green_specialist_case_master"),
-}
 
 
 def succeeds(workspace, name):
@@ -32,7 +27,7 @@ def test_every_pipeline_loads_whole_and_runs(corpus, form):
             name = listed["name"]
             assert len(list(workspace.pipelines[name].walk())) == listed["activities"], name
             unsuccessful |= set() if succeeds(workspace, name) else {name}
-    assert entries and unsuccessful <= BROKEN | LED_ASTRAY
+    assert entries and unsuccessful <= BROKEN
 
 
 def test_the_only_errors_are_real_ones(corpus):

@@ -83,7 +83,7 @@ class Changes(NamedTuple):
         entries = self.applied(opened).activities
         theirs = PatternTable(entries, system).matching(address.segments, address.name)
         if theirs and entries[theirs[-1]].outcome:
-            return self.setting(theirs[-1], _unforced(entries[theirs[-1]]))
+            return self.setting(theirs[-1], entries[theirs[-1]].unforced())
         return self.adding(pattern, Override(Outcome.SUCCEED)) if simulated and simulated.outcome else self
 
     def without_outcomes(self) -> Changes:
@@ -94,7 +94,7 @@ class Changes(NamedTuple):
 
     def _lifting(self, pattern: str) -> Changes:
         change = self.entries[pattern]
-        rest = _unforced(change.override)
+        rest = change.override.unforced()
         if rest == NO_OVERRIDE and not change.replaces:
             return self._replace(entries={key: each for key, each in self.entries.items() if key != pattern})
         return self._with(pattern, change._replace(override=rest))
@@ -102,7 +102,3 @@ class Changes(NamedTuple):
     def _with(self, pattern: str, change: Change) -> Changes:
         others = {key: each for key, each in self.entries.items() if key != pattern}
         return self._replace(entries={**others, pattern: change})
-
-
-def _unforced(override: Override) -> Override:
-    return override._replace(outcome=None, attempts=None, error=None, after_rows=None)

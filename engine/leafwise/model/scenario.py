@@ -60,6 +60,9 @@ class Override(NamedTuple):
             choose=base.choose if self.choose is UNSET else self.choose,
         )
 
+    def unforced(self) -> Override:
+        return self._replace(outcome=None, attempts=None, error=None, after_rows=None)
+
     def outcome_of(self, attempt: int) -> Outcome | None:
         """What is forced on an attempt, counted from 1."""
         if self.outcome in (Outcome.FAIL, Outcome.TIMEOUT) and self.attempts is not None and attempt > self.attempts:

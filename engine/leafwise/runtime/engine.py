@@ -79,6 +79,8 @@ class Engine:
         """Activity runs so far, those of trials included."""
         self.plans: dict[object, object] = {}
         """Whatever is worked out once for each activity or branch, by that activity or branch."""
+        self.passed_over: frozenset[Branch] = frozenset()
+        """Branches that are known to lead to a deliberate failure later on."""
         self._should_stop = should_stop
 
     def for_trial(self) -> Engine:
@@ -98,7 +100,7 @@ class Engine:
             patterns = self.overrides.matching(scope.segments, activity.name)
             self.record.applied.update(patterns)
             override = self.overrides.entries[patterns[-1]].over(activity.simulate) if patterns else override
-        return override._replace(outcome=None, after_rows=None) if self.trial_depth and override.outcome else override
+        return override.unforced() if self.trial_depth and override.outcome else override
 
     def run_frame(self, frame: PipelineRun) -> Process[None]:
         """Run a pipeline. If it has a caller, it shows inside that activity."""

@@ -15,6 +15,7 @@ from leafwise.runtime.record import ActivityRun, ScopeRun
 
 # Each level of trials inside trials doubles the work. Below this, holding a dead end counts as reaching it.
 _DEEPEST_TRIAL = 5
+_ASSIGNING = ("SetVariable", "AppendVariable", "SET_VARIABLE")
 
 
 class Way(NamedTuple):
@@ -27,7 +28,12 @@ def lean(engine: Engine, run: ActivityRun, ways: Sequence[Way]) -> int:
     """The index of the first way that reaches no dead end with nothing forced; 0 if they all do."""
     if len(ways) == 1:
         return 0
-    return next((index for index, way in enumerate(ways) if not _reaches_dead_end(engine, run, way)), 0)
+    open_ways = ((index, way) for index, way in enumerate(ways) if way.branch not in engine.passed_over)
+    choice = next((index for index, way in open_ways if not _reaches_dead_end(engine, run, way)), 0)
+    root = engine.record.root.pipeline
+    if _holds_dead_end(engine, root.body, root) and any(_assigns(engine, way.branch) for way in ways):
+        engine.record.assigning_guesses[ways[choice].branch] = None
+    return choice
 
 
 def depends_on(unknown: Unknown) -> str:
@@ -58,6 +64,12 @@ def _reaches_dead_end(engine: Engine, run: ActivityRun, way: Way) -> bool:
     finally:
         engine.count = trial.count
     return False
+
+
+def _assigns(engine: Engine, branch: Branch) -> bool:
+    if ("assigns", branch) not in engine.plans:
+        engine.plans["assigns", branch] = any(activity.type in _ASSIGNING for activity in branch.walk())
+    return bool(engine.plans["assigns", branch])
 
 
 def _holds_dead_end(engine: Engine, branch: Branch, pipeline: Pipeline) -> bool:

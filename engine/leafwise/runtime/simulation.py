@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 from leafwise.expressions import EPOCH, parse_timestamp
 from leafwise.model.collector import collector_paused
-from leafwise.model.pipeline import FindPipeline, Pipeline
+from leafwise.model.pipeline import Branch, FindPipeline, Pipeline
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import Scenario
 from leafwise.runtime.data import LocalData, Occasion
 from leafwise.runtime.engine import Engine, rules_of
+from leafwise.runtime.hindsight import branches_to_pass_over, unforced
 from leafwise.runtime.record import Record
 
 
@@ -27,11 +29,34 @@ def simulate(
 
     Many runs of one pipeline may share a dict as `plans`, so that what depends only on its definition is done once.
     """
+    plans = {} if plans is None else plans
+    attempt = partial(_run, pipeline, find, should_stop, plans)
+    record = attempt(scenario, frozenset(), data)
+    # Data can be run on only once, and leaves little unknown.
+    if not record.assigning_guesses or record.halted or data is not None:
+        return record
+    lifted = unforced(scenario)
+    key = ("passed over", pipeline, repr((lifted.activities, lifted.parameters, lifted.globals)))
+    if key not in plans:
+        plain = record if lifted.activities == scenario.activities else attempt(lifted, frozenset())
+        plans[key] = branches_to_pass_over(plain, attempt)
+    passed_over = cast(frozenset[Branch], plans[key])
+    return attempt(scenario, passed_over) if passed_over else record
+
+
+def _run(
+    pipeline: Pipeline,
+    find: FindPipeline,
+    should_stop: Callable[[], bool] | None,
+    plans: dict[object, object],
+    scenario: Scenario,
+    passed_over: frozenset[Branch],
+    data: LocalData | None = None,
+) -> Record:
     root = rules_of(pipeline.system).new_frame(pipeline, scenario.parameters, None)
     record = Record(root, scenario, parse_timestamp(scenario.now) if scenario.now else EPOCH)
     engine = Engine(record, find, data, should_stop)
-    if plans is not None:
-        engine.plans = plans
+    engine.plans, engine.passed_over = plans, passed_over
     if data is not None:
         data.begin(Occasion(0, lambda: record.epoch, partial(record.draw, "script")))
     try:
