@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -41,7 +41,9 @@ class Workspace:
         self.pipelines: Mapping[str, Pipeline] = _Pipelines(self)
         """By name: those of a folder, or those of a file and whatever they call."""
 
-    def run(self, name: str | Pipeline | None = None, scenario: ScenarioLike = None, *, state: PathLike | None = None) -> Run:
+    def run(
+        self, name: str | Pipeline | None = None, scenario: ScenarioLike = None, *, state: PathLike | None = None
+    ) -> Run:
         """Run a pipeline to its end. With `state`, local data is kept in that folder from one run to the next."""
         scenario = as_scenario(scenario)
         pipeline = name if isinstance(name, Pipeline) else self.pick(name, scenario)
@@ -66,7 +68,13 @@ class Workspace:
                 return check(self.catalog, self.with_callees(self.pick(name)))
             return check(self.catalog, self.all_pipelines, with_unreadable=True)
 
-    def explore(self, name: str | Pipeline | None = None, scenario: ScenarioLike = None) -> Exploration:
+    def explore(
+        self,
+        name: str | Pipeline | None = None,
+        scenario: ScenarioLike = None,
+        *,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> Exploration:
         """Search every combination of failures."""
         from leafwise.analysis.explore import explore
 
@@ -74,8 +82,9 @@ class Workspace:
         pipeline = name if isinstance(name, Pipeline) else self.pick(name, scenario)
         scenario = self.prepare(pipeline, scenario)
         if scenario.activities:
-            self.finished(simulate(pipeline, scenario, self.catalog.find))
-        return explore(pipeline, scenario, self.catalog.find, accepted=self.acceptances(pipeline))
+            self.finished(simulate(pipeline, scenario, self.catalog.find, None, should_stop))
+        accepted = self.acceptances(pipeline)
+        return explore(pipeline, scenario, self.catalog.find, accepted=accepted, should_stop=should_stop)
 
     def acceptances(self, pipeline: Pipeline) -> list[Acceptance]:
         """The entries of the accept file that is nearest to a pipeline."""

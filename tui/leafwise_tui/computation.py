@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -24,7 +25,8 @@ class Computation(Generic[T]):
             except Exception as error:
                 self._error = error
             self._done.set()
-            on_done()
+            with suppress(RuntimeError):  # The app has closed in the meantime.
+                on_done()
 
         threading.Thread(target=compute, name="computation", daemon=True).start()
 

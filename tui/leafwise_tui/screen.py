@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -216,13 +215,9 @@ class DebugScreen(Screen[None], inherit_bindings=False):
         while self.debugger.is_stale:
             if self._computation:
                 self._computation.interrupt()
-            self._computation = Computation(self.debugger.job(), self._announce)
+            self._computation = Computation(self.debugger.job(), lambda: self.post_message(RunComputed()))
             if self._computation.wait(patience):
                 self._take_result()
-
-    def _announce(self) -> None:
-        with suppress(RuntimeError):  # The app has closed in the meantime.
-            self.post_message(RunComputed())
 
     def _take_result(self) -> None:
         assert self._computation is not None

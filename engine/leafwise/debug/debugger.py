@@ -6,7 +6,7 @@ Moving only moves the cursor. Any change to the inputs makes the debugger `is_st
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +19,7 @@ from leafwise.debug.playthrough import Playthrough
 from leafwise.debug.rows import Address, Kind, Row
 from leafwise.debug.stepping import Stops, look_up
 from leafwise.debug.tree import Tree
+from leafwise.model.paths import match
 from leafwise.model.pipeline import System
 from leafwise.model.problems import InputError, Problem
 from leafwise.runtime.record import ActivityRun, Record, ScopeRun
@@ -51,6 +52,7 @@ class Debugger:
         self._needs_reading = False
         self._starts_afresh = True
         self._anchor: _Anchor | None = None
+        self._awaited: Sequence[str] = ()
         self._undo: list[Changes] = []
         self._redo: list[Changes] = []
         self._data_start = opened.launch.state
@@ -177,6 +179,11 @@ class Debugger:
             self._redo.clear()
             self.changes, self.is_stale = changes, True
 
+    def show(self, changes: Changes, patterns: Sequence[str]) -> None:
+        """Make changes, then stop where the first of these activities fails."""
+        self.change(changes)
+        self._awaited, self.is_stale = patterns, True
+
     def undo(self) -> bool:
         return self._shift(self._undo, self._redo)
 
@@ -224,6 +231,11 @@ class Debugger:
             self._needs_reading, self.load_error = False, None
         play.tree.take_over(before.tree)
         before.close()
+        awaited, self._awaited = self._awaited, ()
+        failures = (run for pattern in awaited for run in play.record.failures if match(pattern, *Address.of(run)))
+        if failure := next(failures, None):
+            self.jump(failure.ended, failure)
+            return
         if self._starts_afresh or self._anchor is None:
             self._starts_afresh, play.earlier = False, None
             self.restart()

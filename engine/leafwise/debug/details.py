@@ -159,7 +159,7 @@ def _dataset(debugger: Debugger, row: Row, label: str, written: Value, value: Va
     run, where = row.run, None
     if run and value is not UNSET:
         state = RunState(debugger.record, run.scope, run.began)
-        where = MASK if input_is_secret(run, written) else describe_dataset(state, value)
+        where = MASK if run.activity.policy.secure_input else describe_dataset(state, written)
     name = str(written.get("referenceName"))
     return Line(((f"{label}: ", "key"), (name, "plain"), (f"  → {where}" if where else "", "active")), 2)
 

@@ -68,7 +68,7 @@ def remark(row: Row, cursor: int) -> str:
     scope = row.site.scope
     if row.kind is Kind.FOLD:
         good, bad = _tally(row, cursor)
-        return ", ".join(f"{count:,} {word}" for count, word in ((good, "succeeded"), (bad, "failed")) if count)
+        return ", ".join(f"{count:,} {word}" for count, word in ((bad, "failed"), (good, "ok")) if count)
     if row.kind is Kind.PASS and scope and scope.owner and scope.owner.activity.type == "ForEach":
         return MASK if item_is_secret(scope) else preview(scope.item, 40)
     if row.kind is not Kind.ACTIVITY:

@@ -185,6 +185,8 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> InputError:
     # An unclosed quote or a key without its colon is noticed late, but is mended where it began.
     began = error.context_mark if "end of stream" in cause or "expected ':'" in cause else None
     position = _position(source, began or error.problem_mark)
+    if "nesting depth" in cause:
+        return too_deep(position)
     lines = source.text.split("\n")
     character = lines[position.line - 1][position.column - 1 :][:1] if position.line <= len(lines) else ""
     fix = next((fix for words, fix in _FIXES.items() if words in cause), "check the indentation and the quotes")

@@ -71,6 +71,7 @@ def first_step(path: Path | None, breaks: tuple[str, ...], options: dict[str, An
 
         return offer
     debugger = prepare(Opened(launch, workspace))
+    # On a screen, the tree shows these, and the next save can mend them.
     if not _has_terminal() and (problems := structural_problems(debugger.play.opened.pipeline)):
         raise InputError(*problems)
     return lambda app: app.open(debugger)

@@ -82,7 +82,9 @@ class BreakpointDialog(Dialog):
             **dict.fromkeys(("space", "enter"), rows.activate),
             **dict.fromkeys(("d", "delete"), lambda: rows.replace(chosen, None)),
             **dict.fromkeys(("q", "B"), self.action_close),
-            "a": lambda: self._edit(None, Breakpoint(Trigger.ACTIVITY, str(row.address.in_every_pass()) if row else "")),
+            "a": lambda: self._edit(
+                None, Breakpoint(Trigger.ACTIVITY, str(row.address.in_every_pass()) if row else "")
+            ),
             "e": lambda: self._edit(chosen, chosen),
         }
         if event.key in keys:

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+from leafwise.debug.breakpoints import Breakpoint, Trigger
+from leafwise.debug.changes import Changes
+from leafwise.debug.debugger import open_debugger
+from leafwise.debug.launch import Launch
+from leafwise.debug.memory import Memory
+from leafwise.debug.moves import to_pattern
+from leafwise.debug.saving import save_scenario
+from leafwise.debug.skeleton import output_skeleton
+from leafwise.debug.storage import write_whole
+from leafwise.debug.what_if import toggle_outcome
+from leafwise.model.scenario import Outcome
+
+PARALLEL = """
+    activities:
+      - {name: Each, type: ForEach, items: [1, 2], isSequential: true, activities: [{name: Inner, simulate: {duration: 5}}]}
+      - {name: Side}
+      - {name: Later, dependsOn: Side}
+      - {name: Last, dependsOn: [Each, Later]}
+      - {name: Alert, dependsOn: {Side: Failed}}
+"""
+
+
+def visited(debugger, step):
+    paths = []
+    while not debugger.is_finished:
+        paths.append(debugger.current.path)
+        step()
+    return paths
+
+
+def force(debugger, pattern):
+    to_pattern(debugger, pattern)
+    toggle_outcome(debugger, Outcome.FAIL)
+    debugger.settle()
+
+
+def test_over_never_falls_into_a_container_that_runs_alongside(write):
+    debugger = open_debugger(Launch(write(PARALLEL)))
+    assert visited(debugger, debugger.step_over) == ["Each", "Side", "Later", "Last"]
+    debugger.restart()
+    assert visited(debugger, debugger.step_into) == ["Each", "Each[0]/Inner", "Side", "Later", "Each[1]/Inner", "Last"]
+
+
+def test_out_leaves_every_pass(write):
+    debugger = open_debugger(Launch(write(PARALLEL)))
+    debugger.step_into()
+    debugger.step_out()
+    assert debugger.current.path == "Last"
+
+
+def test_a_cursor_that_is_no_longer_reached_goes_to_where_the_runs_part(write):
+    debugger = open_debugger(Launch(write(PARALLEL)))
+    to_pattern(debugger, "Last")
+    debugger.run_to_selection()
+    force(debugger, "Side")
+    assert debugger.current.path == "Alert"
+    force(debugger, "Side")
+    assert debugger.current.path == "Last"
+
+
+@pytest.mark.parametrize("source", ["flag", "scenario", "simulate"])
+def test_a_failure_is_lifted_wherever_it_comes_from(write, source):
+    path = write(f"activities: [{{name: A, simulate: {'fail' if source == 'simulate' else '{}'}}}]")
+    scenario = write("activities: {a: {outcome: fail, duration: 7}}", "what.yaml") if source == "scenario" else None
+    debugger = open_debugger(
+        Launch(path, scenario_file=scenario), Changes.from_flags(["A"] * (source == "flag"), [], [])
+    )
+    statuses = []
+    for _ in range(3):
+        statuses.append(debugger.record.root.status)
+        force(debugger, "A")
+    assert statuses == ["Failed", "Succeeded", "Failed"]
+    assert debugger.record.duration == (7 if scenario else 1)
+
+
+def test_the_skeleton_includes_what_a_loop_reads_of_each_item(write):
+    path = write("""
+        activities:
+          - name: Get
+          - name: Each
+            type: ForEach
+            dependsOn: Get
+            items: "@activity('Get').output.value"
+            activities: [{name: Use, typeProperties: {a: "@item().table", b: "@activity('get').Output.count"}}]
+    """)
+    assert output_skeleton(open_debugger(Launch(path)).play.opened.pipeline, "Get") == {
+        "value": [{"table": None}],
+        "count": None,
+    }
+
+
+def test_a_saved_scenario_holds_no_secret(write, tmp_path):
+    path = write("""
+        parameters: {key: {type: SecureString}, day: ''}
+        variables: {v: ''}
+        activities: [{name: Set, type: SetVariable, variableName: v, value: "@pipeline().parameters.key"}]
+    """)
+    debugger = open_debugger(Launch(path), Changes.from_flags([], [], ["key=hunter22", "day=1e3"]))
+    assert save_scenario(debugger, tmp_path / "saved.yaml") == ["key"]
+    assert "hunter22" not in (tmp_path / "saved.yaml").read_text()
+    assert Launch(path, scenario_file=tmp_path / "saved.yaml").read_scenario().parameters == {"day": "1e3"}
+
+
+def test_a_save_that_is_cut_short_leaves_the_old_file(tmp_path, monkeypatch):
+    def die(_):
+        raise KeyboardInterrupt
+
+    write_whole(tmp_path / "file", "old")
+    monkeypatch.setattr("os.fsync", die)
+    with pytest.raises(KeyboardInterrupt):
+        write_whole(tmp_path / "file", "new")
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("file", "old")]
+
+
+@pytest.mark.parametrize("stored", ["{", "[]", '{"breakpoints": 3}', '{"format": 9, "later": {"kept": true}}'])
+def test_any_state_file_opens_and_keeps_what_is_not_ours(write, stored):
+    pipeline, memory = open_debugger(Launch(write("activities: []"))).play.opened.pipeline, Memory()
+    memory.file.write_text(stored)
+    assert memory.breakpoints(pipeline) == []
+    memory.remember_breakpoints(pipeline, [Breakpoint(Trigger.FAILURE)])
+    assert Memory().breakpoints(pipeline) == [Breakpoint(Trigger.FAILURE)]
+    assert ("later" in json.loads(memory.file.read_text())) == ("later" in stored)

@@ -1,0 +1,48 @@
+import json
+
+SECRET = "hunter22"
+HEAD = f"""
+    parameters: {{key: {{type: SecureString, defaultValue: {SECRET}}}}}
+    variables: {{copy: ''}}
+    activities:
+"""
+
+
+def reported(result):
+    return json.dumps(result.to_dict()).lower()
+
+
+def test_a_secure_output_is_masked_but_can_be_read(run):
+    result = run(
+        HEAD
+        + """
+      - {name: Token, policy: {secureOutput: true}}
+      - {name: Keep, type: Filter, dependsOn: Token, items: "@activity('Token').output.all", condition: true}
+      - {name: Route, type: Switch, dependsOn: Keep, on: "@first(activity('Keep').output.value)", cases: []}
+      - {name: Cast, dependsOn: Token, typeProperties: {n: "@int(toUpper(activity('Token').output.all[0]))"}}
+    """,
+        {"Token": {"output": {"all": [SECRET]}}},
+    )
+    assert (result["Route"].status, result["Cast"].status) == ("Succeeded", "Failed")
+    assert SECRET not in reported(result)
+
+
+def test_a_secret_stays_masked_through_calls_and_error_messages(run, write):
+    stop = "{name: Stop, type: Fail, errorCode: E, message: 'bad @{pipeline().parameters.text}'}"
+    write(f"name: Child\nparameters: {{text: ''}}\nactivities: [{stop}]", "child.yaml")
+    result = run(
+        HEAD
+        + """
+      - {name: Call, type: ExecutePipeline, pipeline: Child, parameters: {text: "@pipeline().parameters.key"}}
+      - {name: Again, type: Fail, dependsOn: {Call: Failed}, message: "@activity('Call').error.message"}
+    """
+    )
+    assert result["Call"].error["message"] == "Operation on target Stop failed: **********"
+    assert SECRET not in reported(result)
+
+
+def test_a_copy_in_a_variable_is_not_masked(run):
+    result = run(
+        HEAD + "      - {name: Leak, type: SetVariable, variableName: copy, value: '@pipeline().parameters.key'}"
+    )
+    assert result.variables == {"copy": SECRET}

@@ -1,0 +1,57 @@
+"""What explore finds. The search runs in the background, and again whenever the files change."""
+
+from __future__ import annotations
+
+from textual.message import Message
+
+from leafwise.analysis.explore import Exploration, Finding, Row
+from leafwise.debug.findings import finding_lines, search, show_finding, show_row
+from leafwise.debug.lines import Line, line
+from leafwise.model.problems import InputError
+from leafwise_tui.computation import Computation
+from leafwise_tui.panels.base import LinePanel
+
+
+class Explored(Message, bubble=False):
+    pass
+
+
+class Panel(LinePanel):
+    search: Computation[Exploration] | None = None
+    _searched: tuple[object, ...] = ()
+
+    def build(self) -> list[Line]:
+        if self.view.hides_verdict:
+            return [line("Hidden until you have made your prediction.", "dim")]
+        if self.search is None or not self.search.wait():
+            return [line("Trying every combination of failures…", "dim")]
+        try:
+            return list(finding_lines(self.search.result()))
+        except InputError as error:
+            return [line(str(problem), "bad") for problem in error.problems]
+
+    def sync(self) -> None:
+        play = self.debugger.play
+        if self._searched[:2] != (play.opened, play.changes.parameters):
+            self.on_unmount()
+            self.search = Computation(search(self.debugger), lambda: self.post_message(Explored()))
+        if self._searched != (searched := (play.opened, play.changes.parameters, self.view.hides_verdict)):
+            self._searched = searched
+            self.invalidate()
+        self.set_subtitle("enter shows one in the debugger")
+
+    def on_explored(self) -> None:
+        self.invalidate()
+
+    def on_unmount(self) -> None:
+        if self.search:
+            self.search.interrupt()
+
+    def activate(self) -> None:
+        target = self.chosen_line.target if self.chosen_line else None
+        if isinstance(target, Finding | Row):
+            debugger = self.debugger
+            self.view.tell(
+                show_finding(debugger, target) if isinstance(target, Finding) else show_row(debugger, target)
+            )
+            self.view.sync()
