@@ -22,7 +22,7 @@ from leafwise.runtime.record import Record
 from leafwise.runtime.simulation import simulate
 
 if TYPE_CHECKING:
-    from leafwise.analysis.explore import Exploration
+    from leafwise.analysis.explore import Exploration, Told
     from leafwise.model.acceptance import Acceptance
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -74,6 +74,7 @@ class Workspace:
         scenario: ScenarioLike = None,
         *,
         should_stop: Callable[[], bool] | None = None,
+        told: Told | None = None,
     ) -> Exploration:
         """Search every combination of failures."""
         from leafwise.analysis.explore import explore
@@ -84,7 +85,7 @@ class Workspace:
         if scenario.activities:
             self.finished(simulate(pipeline, scenario, self.catalog.find, None, should_stop))
         accepted = self.acceptances(pipeline)
-        return explore(pipeline, scenario, self.catalog.find, accepted=accepted, should_stop=should_stop)
+        return explore(pipeline, scenario, self.catalog.find, accepted=accepted, should_stop=should_stop, told=told)
 
     def acceptances(self, pipeline: Pipeline) -> list[Acceptance]:
         """The entries of the accept file that is nearest to a pipeline."""

@@ -9,7 +9,7 @@ from itertools import islice
 from leafwise.analysis.explore import budget
 from leafwise.analysis.explore.accepting import entries_for
 from leafwise.analysis.explore.budget import CutShortError, TooHardError
-from leafwise.analysis.explore.findings import Exploration, Finding, Group, Row
+from leafwise.analysis.explore.findings import Exploration, Finding, Group, Row, Told
 from leafwise.analysis.explore.ranking import ranked
 from leafwise.analysis.explore.replays import Replays
 from leafwise.analysis.explore.trials import TrialSearch
@@ -19,7 +19,7 @@ from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import FindPipeline, Pipeline, System
 from leafwise.model.scenario import Scenario
 
-__all__ = ["Exploration", "Finding", "FindingKind", "Group", "Row", "explore"]
+__all__ = ["Exploration", "Finding", "FindingKind", "Group", "Row", "Told", "explore"]
 
 
 def explore(
@@ -29,14 +29,21 @@ def explore(
     *,
     accepted: Sequence[Acceptance] = (),
     should_stop: Callable[[], bool] | None = None,
+    told: Told | None = None,
 ) -> Exploration:
-    """What the scenario decides is held fixed. Raises InputError for a pipeline that cannot run at all."""
+    """What the scenario decides is held fixed. Raises InputError for a pipeline that cannot run at all.
+
+    The searches of one folder share a set as `told`, called pipelines first. A large pipeline then does not replay
+    and repeat what has been said about the pipelines that it calls.
+    """
     result = Exploration(pipeline.name)
     try:
-        _search(Replays(pipeline, scenario, find, should_stop), result)
+        _search(Replays(pipeline, scenario, find, should_stop), result, told)
     except CutShortError as error:
         result.left.append(f"The search was cut short: {error}.")
     findings, result.findings = ranked(result.findings, find), []
+    if told is not None:
+        told.update((finding.kind, finding.spot.activity) for finding in findings)
     for finding in findings:
         entries = list(entries_for(finding, accepted))
         result.used += [entry for entry in entries if entry not in result.used]
@@ -49,24 +56,24 @@ def explore(
     return result
 
 
-def _search(replays: Replays, result: Exploration) -> None:
+def _search(replays: Replays, result: Exploration, told: Told | None) -> None:
     spots = list(islice(spots_in(replays.pipeline, replays.find), budget.SPOTS + 1))
     if len(spots) > budget.SPOTS:
         raise CutShortError(f"with the pipelines that it calls, it has over {budget.SPOTS:,} activities")
     if replays.pipeline.system is not System.GRAPH or any(spot.pipeline.system is not System.GRAPH for spot in spots):
         TrialSearch(replays, result).run(spots)
-    elif obstacle := _reason_over(replays, result, spots):
+    elif obstacle := _reason_over(replays, result, spots, told):
         result.left.append(f"Failures were only tried one at a time and in some pairs, as {obstacle}.")
         TrialSearch(replays, result, budget.FALLBACK_ACTIVITIES).run(spots)
 
 
-def _reason_over(replays: Replays, result: Exploration, spots: list[Spot]) -> str | None:
+def _reason_over(replays: Replays, result: Exploration, spots: list[Spot], told: Told | None) -> str | None:
     """Gives what stood in the way, if anything did."""
     from leafwise.analysis.explore.diagrams import TOO_TANGLED
     from leafwise.analysis.explore.symbolic import SymbolicSearch
 
     try:
-        SymbolicSearch(replays, result).run(spots)
+        SymbolicSearch(replays, result, told).run(spots)
     except (TooHardError, LimitExceededError) as error:
         return str(error)
     except MemoryError:

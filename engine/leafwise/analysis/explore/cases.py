@@ -21,6 +21,7 @@ PARTIAL = 4
 UNTRACKED = Unknown("a value that was not tracked")
 
 _MOST_CASES = 64
+_FEW_FORKS = 6
 _MOST_FORKS = 400
 
 
@@ -66,10 +67,19 @@ class Forks:
 
     def each(self, worlds: Worlds, compute: Callable[[], Value]) -> Cases:
         """Call `compute` once for each way in which its calls to `pick` can go together."""
+        found, is_all = self._first(_MOST_FORKS, worlds, compute)
+        return self.merged(found if is_all else [*found, Case(worlds & ~self.union(found), UNTRACKED, LOOSE)])
+
+    def each_of_few(self, worlds: Worlds, compute: Callable[[], Value]) -> Cases | None:
+        """None if there are more than a few ways."""
+        found, is_all = self._first(_FEW_FORKS, worlds, compute)
+        return self.merged(found) if is_all else None
+
+    def _first(self, most: int, worlds: Worlds, compute: Callable[[], Value]) -> tuple[Cases, bool]:
         outer, found = self._fork, list[Case]()
         waiting: list[tuple[Case, ...]] = [()]
         try:
-            while waiting and len(found) < _MOST_FORKS:
+            while waiting and len(found) + len(waiting) <= most:
                 fork = self._fork = _Fork(worlds, waiting.pop(), waiting)
                 try:
                     value = compute()
@@ -79,15 +89,13 @@ class Forks:
                 found.append(Case(fork.worlds, value, fork.doubt & ~BLURRED if is_clear else fork.doubt))
         finally:
             self._fork = outer
-        if waiting:
-            found.append(Case(worlds & ~self.union(found), UNTRACKED, LOOSE))
-        return self.merged(found)
+        return found, not waiting
 
     def pick(self, cases: Cases) -> Value:
         fork, case = self._fork, cases[0]
         if len(cases) > 1:
             if fork.picked == len(fork.planned):
-                possible = self.within(cases, fork.worlds) or [case._replace(worlds=fork.worlds)]
+                possible = self.within(cases, fork.worlds) or [Case(fork.worlds, case.value, case.doubt)]
                 fork.waiting += [(*fork.planned, other) for other in possible[:0:-1]]
                 fork.planned += (possible[0],)
             case = fork.planned[fork.picked]
@@ -103,7 +111,7 @@ class Forks:
 
     def within(self, cases: Cases, worlds: Worlds) -> Cases:
         if len(cases) == 1:
-            return [cases[0]._replace(worlds=worlds)] if worlds.satisfiable() else []
+            return [Case(worlds, cases[0].value, cases[0].doubt)] if worlds.satisfiable() else []
         narrowed = (Case(case.worlds & worlds, case.value, case.doubt) for case in cases)
         return [case for case in narrowed if case.worlds.satisfiable()]
 
@@ -129,7 +137,7 @@ def _joined(cases: Cases) -> Cases:
     for count, case in enumerate(cases):
         for index, other in enumerate(found):
             if other.doubt == case.doubt and (other.value is case.value or _alike(other.value, case.value)):
-                found[index] = other._replace(worlds=other.worlds | case.worlds)
+                found[index] = Case(other.worlds | case.worlds, other.value, other.doubt)
                 break
         else:
             if len(found) > _MOST_CASES:

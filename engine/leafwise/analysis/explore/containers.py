@@ -114,7 +114,10 @@ def call(model: Model, site: Site, live: Worlds) -> Cases | None:
         return calls.callee(step), calls.waits_for_callee(step)
 
     forks, outputs = model.forks, list[Case]()
-    for case in model.attempt(site, live, read, exactly=site.activity.calls is None):
+    is_computed = site.activity.calls is None or isinstance(
+        site.activity.properties.get("waitOnCompletion"), str | dict
+    )
+    for case in model.attempt(site, live, read, exactly=is_computed):
         child, waits = case.value if isinstance(case.value, tuple) else (None, False)
         if child is None:
             outputs.append(Case(case.worlds, Unknown(f"{site.activity.name}.output", f"call {len(model.sites)}")))
@@ -122,7 +125,7 @@ def call(model: Model, site: Site, live: Worlds) -> Cases | None:
             model.left.append(f"'{child.name}' calls itself, and was followed only {_MOST_RECURSIONS} calls deep.")
             outputs.append(Case(case.worlds, UNTRACKED, LOOSE))
         else:
-            frame = _enter(model, site, child, case.worlds)
+            frame = _enter(model, site, child, live, case.worlds)
             fails = model.scope_fails(
                 Scope(frame, frame.run.body, site, pattern=f"{site.pattern}/"), model.diagrams.true
             )
@@ -132,24 +135,25 @@ def call(model: Model, site: Site, live: Worlds) -> Cases | None:
     return outputs
 
 
-def _enter(model: Model, site: Site, child: Pipeline, worlds: Worlds) -> Frame:
+def _enter(model: Model, site: Site, child: Pipeline, live: Worlds, worlds: Worlds) -> Frame:
     if child.system is not System.GRAPH:
         raise TooHardError(f"it calls '{child.name}', which is not a graph")
     if not model.wiring.has_seen(child) and (problems := structural_problems(child)):
         raise InputError(*problems)
-    model.wiring.outline(child)
+    reads = model.wiring.slice(child).reads
     evaluation, forks = model.evaluation, model.forks
-    evaluation.move_to(site, worlds)
-    evaluation.errors_only = False
+    evaluation.return_to(site, live)
     written = unwrap(site.activity.properties.get("parameters")) or {}
     if isinstance(written, dict):
-        arguments = {name: evaluation.cases_of(value) for name, value in written.items()}
+        arguments = {name: evaluation.cases_of(value) for name, value in written.items() if reads("parameters", name)}
     else:
         whole = evaluation.cases_of(written)
         arguments = {
             name: forks.each(worlds, partial(_argument, model, whole, child, name)) for name in child.parameters
         }
-    usable = {name: [case for case in cases if not case.is_error] for name, cases in arguments.items()}
+    usable = {
+        name: [case for case in forks.within(cases, worlds) if not case.is_error] for name, cases in arguments.items()
+    }
     return model.new_frame(child, {name: cases for name, cases in usable.items() if cases}, site, site.anywhere(worlds))
 
 

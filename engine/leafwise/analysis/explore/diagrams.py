@@ -57,9 +57,9 @@ class Diagrams:
         self._should_stop = should_stop
 
     def variable(self, cost: Cost) -> tuple[int, Worlds]:
-        # Each new variable goes on top, where adding it to what came before leaves that as it is.
-        number = budget.VARIABLES - 1 - len(self.costs)
-        if number < 0:
+        # In the order of the run, so that a question stands above everything that its answer decides.
+        number = len(self.costs)
+        if number >= budget.VARIABLES:
             raise TooHardError(f"it has over {budget.VARIABLES:,} activities, counting calls and passes")
         self.costs[number] = cost
         if cost is Cost.GUESS:

@@ -14,7 +14,7 @@ from leafwise.analysis.explore.cases import LOOSE, UNTRACKED, Case, Cases, Forks
 from leafwise.analysis.explore.diagrams import Cost, Diagrams, Worlds
 from leafwise.analysis.explore.sites import Access, Site
 from leafwise.analysis.explore.wiring import Wiring, way_to
-from leafwise.expressions import Context, ExpressionError, compile_value, parse
+from leafwise.expressions import Context, ExpressionError, compile_value, is_expression, parse
 from leafwise.expressions.compiler import compile_tree
 from leafwise.expressions.context import Evaluator
 from leafwise.expressions.syntax import Call, Node
@@ -41,15 +41,15 @@ def is_some_error(value: Value) -> bool:
 class Arguments(OpenObject):
     """A called pipeline's parameters, of which some differ from world to world."""
 
-    __slots__ = ("forks", "varying")
+    __slots__ = ("pick", "varying")
 
-    def __init__(self, fixed: dict[str, Value], varying: dict[str, Cases], forks: Forks) -> None:
+    def __init__(self, fixed: dict[str, Value], varying: dict[str, Cases], pick: Callable[[Cases], Value]) -> None:
         super().__init__(fixed)
-        self.forks, self.varying = forks, {name.casefold(): cases for name, cases in varying.items()}
+        self.pick, self.varying = pick, {name.casefold(): cases for name, cases in varying.items()}
 
     def absent(self, name: str, null_safe: bool) -> Value:
         if name.casefold() in self.varying:
-            return self.forks.pick(self.varying[name.casefold()])
+            return self.pick(self.varying[name.casefold()])
         if not null_safe:
             raise LookupError(f"there is no parameter '{name}'")
         return None
@@ -63,22 +63,37 @@ class Evaluation(RunState):
     ) -> None:
         super().__init__(record, record.root.body)
         self._diagrams, self._forks, self._wiring, self._raced = diagrams, forks, wiring, raced
-        self._evaluators: dict[str, Evaluator] = {}
+        self._evaluators: dict[tuple[Node, bool], Evaluator] = {}
         self._parts: dict[Node, Evaluator] = {}
         self._known: dict[object, Cases] = {}
+        self._has_met_error = False
         self.errors_only = False
-        """Only whether an expression fails matters, so all the values that it can have count as one."""
+        """Only whether an expression fails matters, so its value is not worked out."""
 
     def move_to(self, site: Site, worlds: Worlds) -> None:
         self._site, self._worlds, self.scope, self._known = site, worlds, site.scope.run, {}
         self._results: dict[Location, Cases] = {}
 
+    def return_to(self, site: Site, worlds: Worlds) -> None:
+        """Keeps what was evaluated there, unless there has been a move since."""
+        if self._site is not site:
+            self.move_to(site, worlds)
+
     def compile(self, written: Value) -> Evaluator:
         return compile_value(written, self._compile_text)
 
     def cases_of(self, written: Value) -> Cases:
-        evaluate = self.compile(written)
+        """In the worlds that the last move was to."""
+        if not isinstance(written, list | dict) and not (isinstance(written, str) and is_expression(written)):
+            return self._forks.only(written)
+        evaluate, self.errors_only = self.compile(written), False
         return self._forks.each(self._worlds, lambda: evaluate(self))
+
+    def pick(self, cases: Cases) -> Value:
+        value = self._forks.pick(cases)
+        if is_some_error(value) or (isinstance(value, ActivityRun) and value.error):
+            self._has_met_error = True
+        return value
 
     def variable(self, name: str) -> Value:
         frame = self._site.frame
@@ -89,16 +104,16 @@ class Evaluation(RunState):
             self._forks.doubt(LOOSE)
             return UNTRACKED
         frame.reads.setdefault(declared, []).append(Access(self._site.way, self._worlds))
-        return self._forks.pick(frame.variables[declared])
+        return self.pick(frame.variables[declared])
 
     def run_of(self, location: Location) -> ActivityRun | None:
         if location not in self._results:
             self._results[location] = self._results_of(location)
-        return cast("ActivityRun | None", self._forks.pick(self._results[location]))
+        return cast("ActivityRun | None", self.pick(self._results[location]))
 
     def item(self) -> Value:
         cases = self._site.scope.item
-        return super().item() if cases is None or self.tested_item is not UNSET else self._forks.pick(cases)
+        return super().item() if cases is None or self.tested_item is not UNSET else self.pick(cases)
 
     def now(self) -> datetime:
         self._forks.doubt(LOOSE)
@@ -123,34 +138,45 @@ class Evaluation(RunState):
         return [Case(has_ended, ended, LOOSE), Case(~has_ended, running)]
 
     def _compile_text(self, text: str) -> Evaluator:
-        if text not in self._evaluators:
-            try:
-                self._evaluators[text] = self._whole(text, compile_tree(_in_halves(parse(text).tree), self._part))
-            except ExpressionError:
-                self._evaluators[text] = compile_value(text)
-        return self._evaluators[text]
-
-    def _whole(self, text: str, evaluator: Evaluator) -> Evaluator:
-        def compute() -> Value:
-            try:
-                return evaluator(self)
-            except ExpressionError as error:
-                error.text = text
-                raise
-
         def evaluate(context: Context) -> Value:
             # A Filter hands each item to the step that it runs in.
             if (item := cast(RunState, context).tested_item) is not self.tested_item:
                 self.tested_item, self._known = item, {}
-            cases = self._once(text, compute)
-            if self.errors_only and len(cases) > 1:
-                fine = [case for case in cases if not case.is_error]
-                cases = [case._replace(worlds=self._forks.union(fine)) for case in fine[:1]] + [
-                    case for case in cases if case.is_error
-                ]
-            return self._forks.pick(cases)
+            if not self.errors_only:
+                return self._forks.pick(self._cases(text, parse(text).tree))
+            parse(text)
+            for part in self._site.frame.slice.risks(text):
+                cases = self._cases(text, part)
+                if errors := [case for case in cases if case.is_error]:
+                    self._forks.pick([Case(self._worlds & ~self._forks.union(errors), None), *errors])
+            return UNTRACKED
 
         return evaluate
+
+    def _cases(self, text: str, node: Node) -> Cases:
+        def run(in_parts: bool) -> Value:
+            try:
+                return self._evaluator(text, node, in_parts)(self)
+            except ExpressionError as error:
+                error.text = text
+                raise
+
+        if (text, node) not in self._known:
+            # Most expressions have few cases and no error's text in them, and are quickest evaluated as a run does.
+            self._has_met_error = False
+            cases = self._forks.each_of_few(self._worlds, lambda: run(False))
+            if cases is None or self._has_met_error:
+                cases = self._forks.each(self._worlds, lambda: run(True))
+            self._known[text, node] = cases
+        return self._known[text, node]
+
+    def _evaluator(self, text: str, node: Node, in_parts: bool) -> Evaluator:
+        if not in_parts and node is parse(text).tree:
+            return parse(text).evaluate
+        if (node, in_parts) not in self._evaluators:
+            evaluator = compile_tree(_in_halves(node), self._part) if in_parts else compile_tree(node)
+            self._evaluators[node, in_parts] = evaluator
+        return self._evaluators[node, in_parts]
 
     def _part(self, node: Node, evaluator: Evaluator) -> Evaluator:
         if isinstance(node, Call) and node.function.name in _INSPECTING:

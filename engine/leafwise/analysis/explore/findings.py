@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from leafwise.analysis.spots import Spot
 from leafwise.explain.reasons import listed, plain
 from leafwise.model.acceptance import Acceptance, FindingKind
+from leafwise.model.pipeline import Activity
 from leafwise.model.place import Position
+
+Told: TypeAlias = set[tuple[FindingKind, Activity]]
+"""What the searches of other pipelines have reported."""
 
 
 class Cause(NamedTuple):
@@ -107,6 +111,8 @@ class Exploration:
     findings: list[Finding] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """What was cut short or could not be confirmed."""
+    folded: int = 0
+    """Likely findings inside called pipelines, left to those pipelines or to the finding on the call."""
     table: list[Row] = field(default_factory=list)
     accepted: list[Finding] = field(default_factory=list)
     used: list[Acceptance] = field(default_factory=list)
@@ -128,6 +134,7 @@ class Exploration:
             "complete": self.complete,
             "findings": [finding.to_dict() for finding in self.findings],
             "left": self.left,
+            "folded": self.folded,
             "groups": [
                 {"kind": g.kind.value, "title": g.title, "fix": g.fix, "paths": [each.path for each in g.findings]}
                 for g in self.groups

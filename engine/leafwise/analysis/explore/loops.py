@@ -133,8 +133,8 @@ def _written(model: Model, site: Site) -> list[str]:
     """The variables that a loop writes and something reads."""
     run = site.frame.run
     names = (activity.properties.get("variableName", "") for activity in site.activity.branches[0].walk())
-    declared = set(map(run.variables.spelling, names))
-    return sorted(name for name in model.wiring.outline(run.pipeline).read_variables if name in declared)
+    declared = filter(None, map(run.variables.spelling, names))
+    return sorted({name for name in declared if site.frame.slice.reads("variables", name)})
 
 
 def _mark_partial(model: Model, site: Site, names: list[str], worlds: Worlds) -> None:

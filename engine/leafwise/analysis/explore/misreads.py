@@ -34,6 +34,7 @@ def misread_by(run: ActivityRun, run_of: Callable[[Location], ActivityRun | None
             source = run_of(location) if run_of else find_run(run.scope, location, run.ended)
             part = str(reference.path[0]).casefold()
             has_ended = source is None or source.ended <= run.ended
-            if has_ended and (source is None or source.status != SUCCEEDED or part == "error"):
+            is_there = source is not None and (bool(source.error) if part == "error" else source.status == SUCCEEDED)
+            if has_ended and not is_there:
                 return Misread(location.activity, source, part)
     return None

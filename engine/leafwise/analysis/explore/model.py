@@ -8,25 +8,22 @@ from typing import NamedTuple
 from leafwise.analysis.explore import containers, loops
 from leafwise.analysis.explore.cases import LOOSE, UNTRACKED, Case, Cases, Forks
 from leafwise.analysis.explore.diagrams import Cost, Diagrams, Worlds
-from leafwise.analysis.explore.evaluation import SOME_ERROR, Arguments, Evaluation
+from leafwise.analysis.explore.evaluation import SOME_ERROR, Arguments, Evaluation, is_some_error
 from leafwise.analysis.explore.misreads import misread_by
 from leafwise.analysis.explore.questions import Questions
 from leafwise.analysis.explore.sites import Access, Frame, Scope, Site
 from leafwise.analysis.explore.wiring import Wiring
 from leafwise.model.pipeline import Activity, FindPipeline, Pipeline
-from leafwise.model.scenario import UNSET, Outcome, Override
+from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
 from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
 from leafwise.model.values import Unknown, Value
 from leafwise.runtime.activities.assignments import RETURN_VALUE
 from leafwise.runtime.attempts import perform
 from leafwise.runtime.edges import ENDINGS, Ending, any_of, counts_as_failed, starts
 from leafwise.runtime.engine import Engine
-from leafwise.runtime.frames import new_frame
+from leafwise.runtime.frames import as_argument, new_frame
 from leafwise.runtime.record import ActivityRun, Failure, Record
 from leafwise.runtime.step import ActivityError, Step
-
-_ECHOING = ("SetVariable", "AppendVariable", "Filter", "Wait")
-"""The types for which an expression's value matters, and not only whether it has one."""
 
 
 class Performed(NamedTuple):
@@ -48,6 +45,8 @@ class Model:
         self.partly_known: set[Activity] = set()
         """Choices that could go another way after more passes of a loop than the model holds."""
         self.left: list[str] = []
+        self._inert: set[Activity] = set()
+        """Those that have been seen to succeed whatever they read, and to leave no trace."""
         self._engine = Engine(Record(plain.root, plain.scenario, plain.epoch), find, None, None)
         self.evaluation = Evaluation(self._engine.record, diagrams, self.forks, wiring, raced)
         arguments = {name: self.forks.only(value) for name, value in (plain.scenario.parameters or {}).items()}
@@ -65,17 +64,16 @@ class Model:
     def new_frame(self, pipeline: Pipeline, given: Mapping[str, Cases], caller: Site | None, entry: Worlds) -> Frame:
         call = caller.new_run() if caller else None
         run = new_frame(pipeline, {name: cases[0].value for name, cases in given.items()}, call)
-        varying = {}
+        declarations, varying = {name.casefold(): each for name, each in pipeline.parameters.items()}, {}
         for name, cases in given.items():
-            declared = next((each for each in run.parameters if each.casefold() == name.casefold()), None)
-            if declared is not None and (len(cases) > 1 or cases[0].doubt):
-                bound = [new_frame(pipeline, {name: case.value}, None).parameters[declared] for case in cases]
-                varying[declared] = [case._replace(value=value) for case, value in zip(cases, bound, strict=True)]
+            declared = declarations.get(name.casefold())
+            if declared is not None and (len(cases) > 1 or cases[0].doubt or is_some_error(cases[0].value)):
+                varying[declared.name] = [Case(c.worlds, as_argument(c.value, declared), c.doubt) for c in cases]
         if varying:
             fixed = {name: value for name, value in run.parameters.items() if name not in varying}
-            run.parameters = Arguments(fixed, varying, self.forks)
+            run.parameters = Arguments(fixed, varying, self.evaluation.pick)
         variables = {name: self.forks.only(value) for name, value in run.variables.current().items()}
-        self.frames.append(Frame(run, entry, variables, self.forks.only(None)))
+        self.frames.append(Frame(run, self.wiring.slice(pipeline), entry, variables, self.forks.only(None)))
         return self.frames[-1]
 
     def scope_fails(self, scope: Scope, entered: Worlds) -> Worlds:
@@ -159,14 +157,20 @@ class Model:
 
     def _perform(self, site: Site, live: Worlds) -> Cases:
         """An activity with nothing inside is simply run, once for each case of what it reads."""
-        self._prepare(site, live, site.activity.type in _ECHOING)
+        if site.override is NO_OVERRIDE and site.activity in self._inert:
+            return []
+        is_exact = site.frame.slice.is_exact(site.activity)
+        self._prepare(site, live, is_exact)
         cases = self.forks.each(live, lambda: self._run(site, site.override))
         if site.activity.type == "Filter":
             cases = self._either_filtering(site, cases)
         known = [case for case in cases if isinstance(case.value, Performed)]
         site.failed |= self.forks.union(case for case in known if case.value.run.error)
         site.misreads |= self.forks.union(case for case in known if case.value.is_misread)
-        if site.activity.type in ("SetVariable", "AppendVariable"):
+        is_idle = not (is_exact or site.failed.satisfiable() or self._is_read(site))
+        if is_idle and site.override is NO_OVERRIDE and not site.frame.slice.is_risky(site.activity):
+            self._inert.add(site.activity)
+        if is_exact and site.activity.type in ("SetVariable", "AppendVariable"):
             self._assign(site, [case for case in known if not case.value.run.error])
         is_echo = site.activity.type == "Filter"
         return [Case(case.worlds, case.value.run, case.doubt if is_echo else 0) for case in known]
@@ -201,7 +205,7 @@ class Model:
             frame.returned = forks.overlaid(frame.returned, returned)
             return
         name = frame.run.variables.spelling(site.activity.properties.get("variableName", ""))
-        if name is None or name not in self.wiring.outline(frame.run.pipeline).read_variables or not values:
+        if name is None or not frame.slice.reads("variables", name) or not values:
             return
         old, earlier = frame.variables[name], frame.writes.setdefault(name, [])
         write = Access(site.way, forks.union(values), site.activity.type == "AppendVariable")
@@ -229,7 +233,7 @@ class Model:
         return given is not None and given.outcome is not None
 
     def _is_read(self, site: Site) -> bool:
-        return site.activity in self.wiring.outline(site.frame.run.pipeline).read_activities
+        return site.frame.slice.reads("activity", site.activity.name)
 
     def _ended(self, site: Site, worlds: Worlds, status: str, output: Value = None) -> Case:
         run = site.new_run()

@@ -18,7 +18,7 @@ from leafwise.model.acceptance import FindingKind
 from leafwise.model.conversion import SECURE_STRING
 from leafwise.model.overlay import with_override
 from leafwise.model.pipeline import FindPipeline, Pipeline, Role, System
-from leafwise.model.scenario import UNSET, Outcome, Override, Scenario
+from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override, Scenario
 from leafwise.model.status import SKIPPED, Tone, tone_of
 from leafwise.model.values import Value, to_json
 from leafwise.runtime.activities.branches import DEFAULT
@@ -28,6 +28,13 @@ from leafwise.runtime.simulation import simulate
 Entries: TypeAlias = Mapping[str, Override]
 
 FAIL = Override(Outcome.FAIL)
+FAIL_IN_FULL = Override(
+    Outcome.FAIL,
+    error=ForcedError(
+        "2200", "ErrorCode=Forced,'Type=Leafwise.ForcedFailure,Message=Forced to fail.,Source=Leafwise,'"
+    ),
+)
+"""With an error in the shape of the service's own, for a handler that takes the message apart."""
 
 
 class Replays:

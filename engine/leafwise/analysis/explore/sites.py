@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from leafwise.analysis.explore.cases import Cases
 from leafwise.analysis.explore.diagrams import Worlds
+from leafwise.analysis.explore.slicing import Slice
 from leafwise.analysis.explore.wiring import Way
 from leafwise.analysis.spots import path_of
 from leafwise.model.paths import Segment
@@ -34,6 +35,7 @@ class Frame:
     """One pipeline run. Worlds inside it leave out `entry`, which keeps a called pipeline's diagrams small."""
 
     run: PipelineRun
+    slice: Slice
     entry: Worlds
     variables: dict[str, Cases]
     returned: Cases

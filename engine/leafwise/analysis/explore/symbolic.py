@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from leafwise.analysis.explore.diagrams import Diagrams, World, Worlds, world_of
-from leafwise.analysis.explore.findings import Exploration, Finding, Row, names, quoted
+from leafwise.analysis.explore.findings import Exploration, Finding, Row, Told, names, quoted
+from leafwise.analysis.explore.misreads import misread_by
 from leafwise.analysis.explore.model import Model
-from leafwise.analysis.explore.replays import FAIL, Entries, Replays, evidence, way_taken
+from leafwise.analysis.explore.replays import FAIL, FAIL_IN_FULL, Entries, Replays, evidence, way_taken
 from leafwise.analysis.explore.sites import Site
 from leafwise.analysis.explore.unreachable import unreachable_findings
 from leafwise.analysis.explore.wiring import Wiring, failure_links
@@ -23,6 +24,8 @@ from leafwise.runtime.record import ActivityRun, Record
 
 _NODES_IN_A_PART = 3000
 _MOST_CANDIDATES = 6
+_WORTH_FOLDING = 30
+"""Activities in a run, below which a replay costs too little to be spared."""
 _DOUBTS = {
     FindingKind.HIDDEN_FAILURE: "can fail while the run succeeds",
     FindingKind.BROKEN_HANDLER: "can fail on what it reads",
@@ -34,8 +37,10 @@ _DOUBTS = {
 class SymbolicSearch:
     """The model allows whatever it is not sure of, so it misses nothing; the replays weed out what cannot happen."""
 
-    def __init__(self, replays: Replays, result: Exploration) -> None:
+    def __init__(self, replays: Replays, result: Exploration, told: Told | None) -> None:
         self._replays, self._result = replays, result
+        self._told = told if len(replays.plain.runs) > _WORTH_FOLDING else None
+        self._hidden: set[str] = set()
         self._model = model = _build(replays)
         self._diagrams = model.diagrams
         self._by_path: dict[str, list[Site]] = {}
@@ -55,6 +60,7 @@ class SymbolicSearch:
             for kind, worlds in self._candidates(sites):
                 if worlds.satisfiable() and (finding := self._prove(kind, path, worlds)):
                     result.findings.append(finding)
+                    self._hidden.update([path] if kind is FindingKind.HIDDEN_FAILURE else ())
         if surprise := self._surprise():
             result.left.append(f"{quoted(surprise)} depends on timing, so the search may have missed something.")
         else:
@@ -69,7 +75,8 @@ class SymbolicSearch:
         parts = [self._diagrams.true]
         for leaf in self._model.failing_leaves:
             joined = self._diagrams.bounded(parts[-1] & ~leaf)
-            parts[-1:] = [joined] if joined.node_count() <= _NODES_IN_A_PART else [parts[-1], ~leaf]
+            is_small = joined.node_count() <= max(_NODES_IN_A_PART, parts[-1].node_count() + leaf.node_count())
+            parts[-1:] = [joined] if is_small else [parts[-1], ~leaf]
         return parts
 
     def _candidates(self, sites: list[Site]) -> Iterator[tuple[FindingKind, Worlds]]:
@@ -92,15 +99,18 @@ class SymbolicSearch:
     def _search(self, kind: FindingKind, path: str, worlds: Worlds) -> tuple[ActivityRun, Entries, Record] | None:
         diagrams, tried = self._diagrams, 0
         parts = self._successes if kind is FindingKind.HIDDEN_FAILURE else []
-        worlds = worlds & parts[0] if len(parts) == 1 else worlds
+        worlds = worlds & parts[0] if parts else worlds
         while tried < _MOST_CANDIDATES:
             decisions = diagrams.cheapest(worlds, self._by_path[path][0].variable)
             if decisions is None:
                 break
             world = world_of(decisions)
-            unmet = next((part for part in parts if not diagrams.holds(part, world)), None)
+            unmet = next((part for part in parts[1:] if not diagrams.holds(part, world)), None)
             if unmet is not None:
                 worlds = diagrams.bounded(worlds & unmet)
+            elif self._is_told(kind, self._by_path[path][0], world):
+                self._result.folded += 1
+                return None
             elif proof := self._show(kind, path, world):
                 return proof
             else:
@@ -108,6 +118,21 @@ class SymbolicSearch:
         if tried:
             self._unconfirmed.setdefault(kind, []).append(path)
         return None
+
+    def _is_told(self, kind: FindingKind, site: Site, world: World) -> bool:
+        """Whether a finding inside a call would only repeat the call's own, or one of the pipeline that it calls."""
+        if self._told is None or site.frame is self._model.root or kind is FindingKind.UNREACHABLE:
+            return False
+        if (kind, site.activity) in self._told:
+            return True
+        call = site
+        while call.scope.owner is not None and call.frame is not self._model.root:
+            call = call.scope.owner
+        return (
+            kind is FindingKind.HIDDEN_FAILURE
+            and call.path in self._hidden
+            and self._diagrams.holds(call.failed, world)
+        )
 
     def _show(self, kind: FindingKind, path: str, world: World) -> tuple[ActivityRun, Entries, Record] | None:
         """Force the world's failures, and choose a way only where the run would not take it unasked."""
@@ -117,9 +142,12 @@ class SymbolicSearch:
             runs = started if kind is FindingKind.UNREACHABLE else evidence(record, kind)
             return next((run for run in runs if path.endswith(run.name) and path_in_any_pass(run) == path), None)
 
-        failures = sorted((number for number in world if number in self._by_variable), reverse=True)
+        failures = sorted(number for number in world if number in self._by_variable)
         entries = {self._by_variable[number].pattern: FAIL for number in failures}
         while not (run := shown_by(record := self._replays.run(entries))):
+            if FAIL in entries.values() and _trips_over_an_error(record):
+                entries = {pattern: FAIL_IN_FULL if entry == FAIL else entry for pattern, entry in entries.items()}
+                continue
             correction = next((each for each in self._corrections(record, world) if each[0] not in entries), None)
             if correction is None:
                 return None
@@ -210,6 +238,11 @@ class SymbolicSearch:
                 succeeds = all(part.plain != (number in flips) for part, flips in zip(parts, changed, strict=True))
                 rows.append(Row(path, SUCCEEDED if succeeds else FAILED, tuple(handlers.get(number, ()))))
         return rows
+
+
+def _trips_over_an_error(record: Record) -> bool:
+    faults = (run.error.fault for run in record.failures if run.error and run.error.fault and not misread_by(run))
+    return any("error" in fault.text.casefold() for fault in faults)
 
 
 def _build(replays: Replays) -> Model:

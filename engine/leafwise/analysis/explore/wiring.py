@@ -1,24 +1,17 @@
-"""What a definition tells without being run: what may overlap, what is read, and a good order to take a graph in."""
+"""What a definition tells without being run: what may overlap, and a good order to take a graph in."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from leafwise.expressions import ExpressionError, Reference, expressions_in, parse
+from leafwise.analysis.explore.slicing import Slice
 from leafwise.model.graph import Graph, Link
-from leafwise.model.pipeline import Activity, Branch, Location, Pipeline
+from leafwise.model.pipeline import Branch, Location, Pipeline
 from leafwise.model.status import FAILED, SUCCEEDED
 from leafwise.runtime.edges import ENDINGS, edge_holds
 
 Way: TypeAlias = tuple[tuple[Branch, int, int | None], ...]
 """From a pipeline's top level down to an activity: each list, the index in it, and the pass if passes overlap."""
-
-
-class Outline(NamedTuple):
-    read_activities: frozenset[Activity]
-    read_variables: frozenset[str]
 
 
 class Wiring:
@@ -27,7 +20,7 @@ class Wiring:
     def __init__(self) -> None:
         self._orders: dict[Branch, list[int]] = {}
         self._ancestors: dict[Branch, list[int]] = {}
-        self._outlines: dict[Pipeline, Outline] = {}
+        self._slices: dict[Pipeline, Slice] = {}
 
     def order(self, branch: Branch) -> list[int]:
         if branch not in self._orders:
@@ -35,16 +28,12 @@ class Wiring:
         return self._orders[branch]
 
     def has_seen(self, pipeline: Pipeline) -> bool:
-        return pipeline in self._outlines
+        return pipeline in self._slices
 
-    def outline(self, pipeline: Pipeline) -> Outline:
-        if pipeline not in self._outlines:
-            references = [reference for activity in pipeline.walk() for reference in _references(activity)]
-            activities = _named(references, "activity", [activity.name for activity in pipeline.walk()])
-            variables = _named(references, "variables", list(pipeline.variables))
-            read = frozenset(activity for activity in pipeline.walk() if activity.name in activities)
-            self._outlines[pipeline] = Outline(read, variables)
-        return self._outlines[pipeline]
+    def slice(self, pipeline: Pipeline) -> Slice:
+        if pipeline not in self._slices:
+            self._slices[pipeline] = Slice(pipeline)
+        return self._slices[pipeline]
 
     def overlap(self, one: Way, other: Way) -> bool:
         """Whether nothing says which of two activities comes first."""
@@ -80,18 +69,6 @@ def holds_on(link: Link, status: str) -> bool:
 def failure_links(graph: Graph, index: int) -> list[Link]:
     """The edges that make an activity a handler: they hold on a failure and not on a success."""
     return [link for link in graph.parents[index] if holds_on(link, FAILED) and not holds_on(link, SUCCEEDED)]
-
-
-def _references(activity: Activity) -> Iterator[Reference]:
-    for _, text in expressions_in(dict(activity.properties)):
-        with suppress(ExpressionError):
-            yield from parse(text).references
-
-
-def _named(references: list[Reference], function: str, names: list[str]) -> frozenset[str]:
-    """Those of the names that a function is asked for. A computed name may be any."""
-    asked = {reference.name and reference.name.casefold() for reference in references if reference.function == function}
-    return frozenset(name for name in names if None in asked or name.casefold() in asked)
 
 
 def _close_order(graph: Graph) -> list[int]:
