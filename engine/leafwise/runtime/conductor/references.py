@@ -26,6 +26,7 @@ class Reading:
         self.flow = flow_of(frame)
         self.cursor = cursor
         self.has_read_clock = False
+        self.passes_copied = 0
 
     def read(self, text: str) -> Value:
         path = parse_path(text)
@@ -97,7 +98,9 @@ class Reading:
 
     def output(self, run: ActivityRun) -> Value:
         if self._is_looping(run):
-            return LoopOutput(run, self.cursor).whole()
+            whole = LoopOutput(run, self.cursor).whole()
+            self.passes_copied += len(whole)
+            return whole
         return run.output if self.has_ended(run) else {}
 
     def iteration(self, run: ActivityRun) -> int:

@@ -85,7 +85,7 @@ PRELUDE = r"""
 
   return (source, data, hasMarks, clock, firstSeed) => {
     if (source === null) return stringify([touched, isVolatile]);
-    now = clock, seed = firstSeed;
+    now = clock, seed = firstSeed, touched = null, isVolatile = false;
     globalThis.$ = hasMarks ? parse(data, arm) : parse(data);
     const result = evaluate(source);
     if (typeof result === "number" && !isFinite(result)) return stringify(String(result));

@@ -1,11 +1,12 @@
-"""Running JavaScript: a fresh interpreter for each script, with limits and no way to the host."""
+"""Running JavaScript: with limits, with no way to the host, and with no trace left for the next script."""
 
 from __future__ import annotations
 
 import json
 import re
+import threading
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from leafwise.model import limits
 from leafwise.model.limits import LimitExceededError
@@ -19,6 +20,12 @@ _STACK_BYTES = 384 * 2**10
 _OUT_OF_MEMORY = ("InternalError: out of memory", "InternalError: string too long", "RangeError: invalid string length")
 _NAMED_READ = re.compile(r"""\$(?:\.(\w+)(?![\w$])|\[\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*\])(?!\s*\()""")
 _INDIRECT_READ = re.compile(r"\$|\\u|\b(eval|this|globalThis|Function)\b")
+# Whatever could assign, declare or call. Most conditions do none of these, and so can share an interpreter.
+_EFFECT = re.compile(
+    r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--|[`\\]|/[*/]|\b(?:delete|var|let|const|class|new|for|async)\b"
+    r"|\bfunction\s*[^\s(]|[^\s(){;&|!]\s*(?<!\bif)(?<!\bif )(?<!\bfunction)(?<!\bfunction )\(|\)\s*\((?!\))"
+)
+_idle = threading.local()
 
 
 class ScriptError(Exception):
@@ -74,12 +81,26 @@ def _prelude() -> bytes:
     return bytes(quickjs.Context().compile(PRELUDE))
 
 
+@lru_cache(maxsize=1024)
+def _leaves_no_trace(source: str) -> bool:
+    return not _EFFECT.search(source)
+
+
+def _interpreter(*, is_shared: bool) -> tuple[Any, Any]:
+    """A context, and the prelude's function in it. A new one costs several times what a condition does."""
+    import quickjs
+
+    if is_shared and (kept := vars(_idle).pop("interpreter", None)):
+        return kept[0], kept[1]
+    context = quickjs.Context()
+    context.set_max_stack_size(_STACK_BYTES)
+    return context, context.eval_bytecode(_prelude())
+
+
 def _execute(source: str, data: str, has_marks: bool, now: int, seed: int) -> tuple[str | Exception, Value, bool]:
     import quickjs
 
-    context = quickjs.Context()
-    call = context.eval_bytecode(_prelude())
-    context.set_max_stack_size(_STACK_BYTES)
+    context, call = _interpreter(is_shared=_leaves_no_trace(source))
     context.set_memory_limit(limits.SCRIPT_BYTES)
     context.set_time_limit(limits.SCRIPT_SECONDS)
     outcome: str | Exception
@@ -98,11 +119,13 @@ def _execute(source: str, data: str, has_marks: bool, now: int, seed: int) -> tu
         touched, is_volatile = json.loads(call(None))
     except (quickjs.JSException, TypeError, ValueError):  # The script has tampered with the built-in objects.
         touched, is_volatile = None, True
+    if _leaves_no_trace(source):
+        _idle.interpreter = context, call
     return outcome, touched, is_volatile
 
 
 def _translate(report: str, source: str) -> Exception:
-    message = report.partition("\n    at ")[0].strip()
+    message = report.partition("\n    at ")[0].removesuffix("\nundefined").strip()
     if message == "InternalError: interrupted":
         return LimitExceededError(f"a script ran over the limit of {limits.SCRIPT_SECONDS} seconds")
     # With no memory left for an error object, the interpreter throws null.

@@ -30,6 +30,8 @@ TOO_BIG = (LimitExceededError, ExpressionError)
 """What measuring a value can raise."""
 
 _WORTH_REMEMBERING = 1000
+_BYTES_PER_PASS = 500
+"""About what each pass costs a task that reads the whole output of a loop that is still running."""
 
 
 class TaskError(Exception):
@@ -86,7 +88,8 @@ class TaskStep:
     def resolve(self, written: Value) -> Value:
         reading = Reading(self.engine.record, self.scope.frame)
         try:
-            value = resolve(written, lambda path: self._read(reading, path))
+            value = resolve(written, reading.read)
+            self._keep(reading.passes_copied * _BYTES_PER_PASS)
             if isinstance(value, dict) and isinstance(written, dict):
                 for key, item in value.items():
                     self._measure(item, written[key])
@@ -165,12 +168,6 @@ class TaskStep:
 
     def time_limit(self) -> TimeLimit | None:
         return None if self.outcome is Outcome.SUCCEED else self.policy.limit(self.time - self.run.start)
-
-    def _read(self, reading: Reading, path: str) -> Value:
-        value = reading.read(path)
-        if isinstance(value, dict) and "iteration" in value:
-            self._keep(len(value) * 100)  # A running loop's whole output is built anew for each reader.
-        return value
 
     def _measure(self, value: Value, written: Value) -> None:
         """A loop can double or wrap a value with each pass. It can also pass the same large one to every pass."""

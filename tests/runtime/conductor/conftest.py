@@ -1,0 +1,1 @@
+from tests.workflows import load, play  # noqa: F401
