@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.workflows import call, once, statuses, task, workflow
+from tests.workflows import call, loop, once, statuses, task, workflow
 
 
 def defined(**definition):
@@ -103,3 +103,9 @@ def test_timeout_of_a_call_stops_the_child_without_its_failure_workflow(play):
 def test_wait(play, inputs, status, seconds):
     run = play(task("pause", "WAIT", inputs))
     assert (run["pause"].status, run.duration, bool(run.assumptions)) == (status, seconds, not inputs)
+
+
+@pytest.mark.parametrize("waiting", [loop("true", task("a")), task("loop", "JOIN", joinOn=["nobody"])])
+def test_loop_or_join_has_a_timeout_of_its_own(play, waiting):
+    run = play({**waiting, "taskDefinition": {"timeoutSeconds": 5000}})
+    assert (run.status, run["loop"].status, run.duration, run.record.endless) == ("TIMED_OUT", "TIMED_OUT", 5000, [])

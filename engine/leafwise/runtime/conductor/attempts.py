@@ -12,6 +12,7 @@ from leafwise.model.task_types import (
     CANCELED,
     COMPLETED_WITH_ERRORS,
     FAILED,
+    JOINS,
     SKIPPED,
     TERMINATED,
     TIMED_OUT,
@@ -23,10 +24,11 @@ from leafwise.model.values import Value
 from leafwise.runtime.conductor import basics, calls, choices, forks, joins, loops
 from leafwise.runtime.conductor.endings import end_workflow
 from leafwise.runtime.conductor.flow import Cause, Ending, ledger_of
+from leafwise.runtime.conductor.references import Reading
 from leafwise.runtime.conductor.task import TOO_BIG, RejectedError, TaskError, TaskStep, too_big
 from leafwise.runtime.engine import Engine, over_limit
 from leafwise.runtime.record import ScopeRun
-from leafwise.runtime.scheduler import Process
+from leafwise.runtime.scheduler import LAST_TURN, Process
 
 PREPARATIONS: dict[str, Callable[[TaskStep], Value]] = {
     "DECISION": choices.decision_value,
@@ -72,7 +74,7 @@ def perform(engine: Engine, scope: ScopeRun, index: int) -> Process[None]:
     else:
         step.resolve_inputs()
     try:
-        ending = _begin(step) or (yield from _try_until_done(step))
+        ending = _begin(step) or (yield from _run(step))
     except TOO_BIG as error:
         raise too_big(step.task, error) from None
     if ending:
@@ -111,6 +113,26 @@ def _forced_outcome(step: TaskStep, attempt: int) -> Outcome | None:
         attempts, path = ledger_of(step.engine).attempts, step.scope.prefix + step.task.name
         attempt = attempts[path] = attempts[path] + 1
     return step.override.outcome_of(attempt)
+
+
+def _run(step: TaskStep) -> Process[Ending | None]:
+    """A loop or a join waits for other tasks, so its timeout comes from outside, and only to end the workflow."""
+    task, scheduler = step.task, step.engine.scheduler
+    limit = step.time_limit() if step.outcome is None and (task.role is Role.LOOP or task.type in JOINS) else None
+    if limit is None or (not limit.ends_workflow and (is_optional(task) or is_permissive(task))):
+        return (yield from _try_until_done(step))
+
+    def expire() -> Process[None]:
+        yield limit.seconds
+        error = step.timed_out(limit)
+        error.output = Reading(step.engine.record, step.scope.frame).output(step.run)
+        if step.run.end is None and (ending := _fail(step, error)):
+            end_workflow(step.engine, step.scope.frame, ending)
+
+    timer = scheduler.spawn(expire(), LAST_TURN)
+    ending = yield from _try_until_done(step)
+    scheduler.cancel(timer)
+    return ending
 
 
 def _try_until_done(step: TaskStep) -> Process[Ending | None]:

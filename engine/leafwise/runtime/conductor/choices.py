@@ -39,7 +39,7 @@ def decision_value(step: TaskStep) -> _Selection | None:
         return _select(step, "value-param", properties.get("caseValueParam"))
     except ScriptError as error:
         if step.override.choose is UNSET:
-            raise RejectedError(f"Its caseExpression failed: {error}") from None
+            raise RejectedError(f"Its case cannot be worked out: {error}.") from None
     return None
 
 

@@ -79,7 +79,7 @@ def _cancel_tasks(engine: Engine, frame: PipelineRun) -> tuple[ActivityRun, ...]
     for run in cancelled:
         stop_child(engine, run)
         engine.finish(run, CANCELED, reading.output(run))
-    engine.record.endless[:] = [entry for entry in engine.record.endless if entry[0] not in flow.open]
+    engine.record.endless[:] = [entry for entry in engine.record.endless if entry[0].end is None]
     flow.open.clear()
     return tuple(cancelled)
 
