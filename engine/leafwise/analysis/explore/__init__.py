@@ -34,7 +34,7 @@ def explore(
     """What the scenario decides is held fixed. Raises InputError for a pipeline that cannot run at all.
 
     The searches of one folder share a set as `told`, called pipelines first. A large pipeline then does not replay
-    and repeat what has been said about the pipelines that it calls.
+    and repeat what has been said about the pipelines that it calls, and gets no table.
     """
     result = Exploration(pipeline.name)
     try:
@@ -42,8 +42,6 @@ def explore(
     except CutShortError as error:
         result.left.append(f"The search was cut short: {error}.")
     findings, result.findings = ranked(result.findings, find), []
-    if told is not None:
-        told.update((finding.kind, finding.spot.activity) for finding in findings)
     for finding in findings:
         entries = list(entries_for(finding, accepted))
         result.used += [entry for entry in entries if entry not in result.used]

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 from leafwise.analysis.spots import Spot
 from leafwise.explain.reasons import listed, plain
 from leafwise.model.acceptance import Acceptance, FindingKind
-from leafwise.model.pipeline import Activity
+from leafwise.model.pipeline import Pipeline
 from leafwise.model.place import Position
 
-Told: TypeAlias = set[tuple[FindingKind, Activity]]
-"""What the searches of other pipelines have reported."""
+Told: TypeAlias = set[tuple[FindingKind, Pipeline, str]]
+"""What the searches of other pipelines have found: the kind, the pipeline and the path in it."""
 
 
 class Cause(NamedTuple):

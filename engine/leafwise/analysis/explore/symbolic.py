@@ -39,8 +39,8 @@ class SymbolicSearch:
 
     def __init__(self, replays: Replays, result: Exploration, told: Told | None) -> None:
         self._replays, self._result = replays, result
-        self._told = told if len(replays.plain.runs) > _WORTH_FOLDING else None
-        self._hidden: set[str] = set()
+        self._told = set() if told is None else told
+        self._is_brief = told is not None and len(replays.plain.runs) > _WORTH_FOLDING
         self._model = model = _build(replays)
         self._diagrams = model.diagrams
         self._by_path: dict[str, list[Site]] = {}
@@ -60,7 +60,7 @@ class SymbolicSearch:
             for kind, worlds in self._candidates(sites):
                 if worlds.satisfiable() and (finding := self._prove(kind, path, worlds)):
                     result.findings.append(finding)
-                    self._hidden.update([path] if kind is FindingKind.HIDDEN_FAILURE else ())
+                    self._told.add((kind, self._replays.pipeline, path))
         if surprise := self._surprise():
             result.left.append(f"{quoted(surprise)} depends on timing, so the search may have missed something.")
         else:
@@ -68,7 +68,7 @@ class SymbolicSearch:
         for kind, paths in self._unconfirmed.items():
             why = "That hangs on the clock, on a race or on a long loop."
             result.left.append(f"It is not settled whether {names(paths, 'or')} {_DOUBTS[kind]}. {why}")
-        result.table = self._table(spots)
+        result.table = [] if self._is_brief else self._table(spots)
 
     def _success_in_parts(self) -> list[Worlds]:
         """The run succeeds where all of these hold. For a tangled graph, their product would be far larger."""
@@ -110,6 +110,7 @@ class SymbolicSearch:
                 worlds = diagrams.bounded(worlds & unmet)
             elif self._is_told(kind, self._by_path[path][0], world):
                 self._result.folded += 1
+                self._told.add((kind, self._replays.pipeline, path))
                 return None
             elif proof := self._show(kind, path, world):
                 return proof
@@ -121,18 +122,14 @@ class SymbolicSearch:
 
     def _is_told(self, kind: FindingKind, site: Site, world: World) -> bool:
         """Whether a finding inside a call would only repeat the call's own, or one of the pipeline that it calls."""
-        if self._told is None or site.frame is self._model.root or kind is FindingKind.UNREACHABLE:
+        if not self._is_brief or site.frame is self._model.root or kind is FindingKind.UNREACHABLE:
             return False
-        if (kind, site.activity) in self._told:
-            return True
-        call = site
+        call, callee = site, site.frame
         while call.scope.owner is not None and call.frame is not self._model.root:
-            call = call.scope.owner
-        return (
-            kind is FindingKind.HIDDEN_FAILURE
-            and call.path in self._hidden
-            and self._diagrams.holds(call.failed, world)
-        )
+            call, callee = call.scope.owner, call.frame
+        if (kind, callee.run.pipeline, site.path[len(call.path) + 1 :]) in self._told:
+            return True
+        return (kind, self._replays.pipeline, call.path) in self._told and self._diagrams.holds(call.failed, world)
 
     def _show(self, kind: FindingKind, path: str, world: World) -> tuple[ActivityRun, Entries, Record] | None:
         """Force the world's failures, and choose a way only where the run would not take it unasked."""
