@@ -158,13 +158,12 @@ class Workspace:
         paths = [
             path for path in scenario.activities if path not in record.applied and not resolve(path, pipeline, find)
         ]
-        generated = [run.path for run in record.runs[:2000] if not run.frame.pipeline.locate(run.name)] if paths else []
         return [
             Problem(
                 "unknown-path",
                 scenario.place_of("activities", path).key.position,
                 f"no activity has the path '{path}'",
-                suggest_path(path, pipeline, find, generated),
+                suggest_path(path, pipeline, find, record.generated_paths()),
             )
             for path in paths
         ]

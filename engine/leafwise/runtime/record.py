@@ -264,6 +264,10 @@ class Record:
         self.halted: InputError | None = None
         """Why the run was cut short, if it was."""
 
+    def generated_paths(self) -> list[str]:
+        """Those of the first tasks that the run made up, which no definition has."""
+        return [run.path for run in self.runs[:2000] if not run.frame.pipeline.locate(run.name)]
+
     def time_at(self, cursor: int) -> float:
         """The time of the next event, or at the end, of the last one."""
         if not self.events:

@@ -1,0 +1,80 @@
+"""Which activities and edges some runs took, and which none did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from leafwise.model.graph import Condition
+from leafwise.model.pipeline import Activity, Pipeline, System
+from leafwise.runtime.edges import edge_holds
+from leafwise.runtime.graph import ending_of
+from leafwise.runtime.record import ActivityRun, Record
+
+
+class Crossing(NamedTuple):
+    """One condition of one edge. It is taken when it holds and the activity then runs."""
+
+    upstream: str
+    condition: Condition
+    activity: str
+
+
+class Covered(NamedTuple):
+    pipeline: Pipeline
+    activities: int
+    edges: int
+    missed_activities: list[str]
+    missed_edges: list[Crossing]
+
+    def to_dict(self) -> dict[str, Any]:
+        edges = [{"from": e.upstream, "on": e.condition.value, "to": e.activity} for e in self.missed_edges]
+        return {
+            "pipeline": self.pipeline.name,
+            "file": self.pipeline.place.file,
+            "activities": {"total": self.activities, "missed": self.missed_activities},
+            "edges": {"total": self.edges, "missed": edges},
+        }
+
+
+class Coverage:
+    """One file may be loaded several times, by its own scenarios and by its callers', so names are compared."""
+
+    def __init__(self) -> None:
+        self._pipelines: dict[tuple[str, str], Pipeline] = {}
+        self._taken: dict[tuple[str, str], set[str | Crossing]] = {}
+
+    def add(self, record: Record, pipelines: Iterable[tuple[str, Pipeline]]) -> None:
+        """`pipelines` are those that the run could have entered, each with its file's full path."""
+        taken = {}
+        for file, pipeline in pipelines:
+            self._pipelines.setdefault((file, pipeline.name), pipeline)
+            taken[pipeline] = self._taken.setdefault((file, pipeline.name), set())
+        for run in record.runs:
+            if run.started and run.frame.pipeline in taken:
+                taken[run.frame.pipeline].update((run.name, *_crossed_by(run)))
+
+    def summary(self) -> list[Covered]:
+        found = []
+        for key, pipeline in self._pipelines.items():
+            activities, taken = list(_active(pipeline.activities)), self._taken[key]
+            edges = [Crossing(e.upstream, c, a.name) for a in activities for e in a.edges for c in e.conditions]
+            missed = [activity.name for activity in activities if activity.name not in taken]
+            found.append(Covered(pipeline, len(activities), len(edges), missed, [e for e in edges if e not in taken]))
+        return found
+
+
+def _active(activities: Iterable[Activity]) -> Iterator[Activity]:
+    for activity in activities:
+        if activity.inactive_as is None:
+            yield activity
+            yield from _active(inner for branch in activity.branches for inner in branch.activities)
+
+
+def _crossed_by(run: ActivityRun) -> Iterator[Crossing]:
+    pipeline = run.frame.pipeline
+    for edge in run.activity.edges if pipeline.system is System.GRAPH else ():
+        location = pipeline.locate(edge.upstream)
+        if location and (upstream := run.scope.runs[location.index_in_branch]):
+            held = (condition for condition in edge.conditions if edge_holds([condition], ending_of(upstream), False))
+            yield from (Crossing(edge.upstream, condition, run.name) for condition in held)

@@ -1,0 +1,140 @@
+"""Comparing a run with what its scenario expects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from leafwise.expressions.access import find_key
+from leafwise.formats.scenarios import NOT_RUN
+from leafwise.model.paths import PatternTable, resolve, suggest_path
+from leafwise.model.pipeline import FindPipeline, System
+from leafwise.model.place import Place
+from leafwise.model.problems import InputError, Problem
+from leafwise.model.scenario import UNSET, Expectation
+from leafwise.model.spelling import suggest
+from leafwise.model.values import MASK, Unknown, Value, preview, same, to_json
+from leafwise.runtime.record import ActivityRun, Record
+from leafwise.runtime.secrets import output_is_secret
+
+_WIDTH = 200
+_ABSENT = "no such property"
+
+
+class Mismatch(NamedTuple):
+    """The two sides are as they are shown, with secrets masked."""
+
+    subject: str
+    expected: str
+    actual: str
+    place: Place
+    run: ActivityRun | None = None
+
+
+def compare(record: Record, expect: Expectation, find: FindPipeline) -> list[Mismatch]:
+    """Raises InputError for an expectation that checks nothing, or that names what does not exist."""
+    comparison = _Comparison(record, find)
+    if expect == Expectation():
+        place = record.scenario.place_of("", "expect").key
+        fix = "give it a status, activities, variables, outputs or output"
+        raise InputError.at(place.position, "empty-expectation", "'expect' is empty, so this would test nothing", fix)
+    mismatches = [
+        *comparison.status(expect.status),
+        *comparison.activities(expect.activities),
+        *comparison.variables(expect.variables),
+        *comparison.outputs(expect.outputs),
+        *comparison.output(expect.output),
+    ]
+    if comparison.problems:
+        raise InputError(*comparison.problems)
+    return mismatches
+
+
+class _Comparison:
+    def __init__(self, record: Record, find: FindPipeline) -> None:
+        self._record, self._find = record, find
+        self._pipeline, self._place_of = record.root.pipeline, record.scenario.place_of
+        self.problems: list[Problem] = []
+
+    def status(self, expected: str | None) -> Iterator[Mismatch]:
+        actual = self._record.root.status
+        if expected is not None and expected.casefold() != actual.casefold():
+            yield Mismatch("the run's status", expected, actual, self._place_of("expect", "status"))
+
+    def activities(self, expected: Mapping[str, str]) -> Iterator[Mismatch]:
+        for pattern, place, run in self._runs_named("activities", expected):
+            actual = run.status if run else NOT_RUN
+            if actual.casefold() != expected[pattern].casefold():
+                yield Mismatch(run.path if run else pattern, expected[pattern], actual, place, run)
+
+    def variables(self, expected: Mapping[str, Value]) -> Iterator[Mismatch]:
+        variables = self._record.root.variables
+        for name, value in expected.items():
+            place, declared = self._place_of("expect.variables", name), variables.spelling(name)
+            if declared is None or (declared != name and self._pipeline.system is System.TASKS):
+                message = f"'{self._pipeline.name}' has no variable '{name}'"
+                self.problems.append(
+                    Problem("unknown-variable", place.key.position, message, suggest(name, variables.names()))
+                )
+            elif not same(value, to_json(actual := variables.get(declared))):
+                yield Mismatch(f"the variable {declared}", preview(value, _WIDTH), preview(actual, _WIDTH), place)
+
+    def outputs(self, expected: Mapping[str, Value]) -> Iterator[Mismatch]:
+        for pattern, place, run in self._runs_named("outputs", expected):
+            subject = f"the output of {run.path if run else pattern}"
+            if run is None or not run.started:
+                yield Mismatch(
+                    subject, "an output", f"none, as it {'was skipped' if run else 'did not run'}", place, run
+                )
+                continue
+            for where, wanted, actual in self._differences(expected[pattern], run.output, ""):
+                if output_is_secret(run):
+                    yield Mismatch(subject, MASK, f"{MASK} (another value)", place, run)
+                    break
+                yield Mismatch(subject + (where and f", at {where}"), wanted, actual, place, run)
+
+    def output(self, expected: Value) -> Iterator[Mismatch]:
+        differences = () if expected is UNSET else self._differences(expected, self._record.root.output, "")
+        for where, wanted, actual in differences:
+            yield Mismatch(
+                "the run's output" + (where and f", at {where}"), wanted, actual, self._place_of("expect", "output")
+            )
+
+    def _runs_named(
+        self, section: str, entries: Mapping[str, Value]
+    ) -> Iterator[tuple[str, Place, ActivityRun | None]]:
+        """Each pattern with each run for which it is the most specific entry; with None if it names no run."""
+        table = PatternTable(entries, self._pipeline.system)
+        named: dict[str, dict[str, ActivityRun]] = {}
+        for run in self._record.runs:
+            patterns = table.matching(run.scope.segments, run.name) if table.candidates(run.name) else []
+            for pattern in patterns:
+                named.setdefault(pattern, {}).update({run.path: run} if pattern == patterns[-1] else {})
+        for pattern in entries:
+            place = self._place_of(f"expect.{section}", pattern)
+            if pattern in named:
+                yield from ((pattern, place, run) for run in named[pattern].values())
+            elif resolve(pattern, self._pipeline, self._find):
+                yield pattern, place, None
+            else:
+                fix = suggest_path(pattern, self._pipeline, self._find, self._record.generated_paths())
+                self.problems.append(
+                    Problem("unknown-path", place.key.position, f"no activity has the path '{pattern}'", fix)
+                )
+
+    def _differences(self, expected: Value, actual: Value, where: str) -> Iterator[tuple[str, str, str]]:
+        """An object may have more properties than are expected. An unknown is like nothing but itself."""
+        if isinstance(expected, dict) and isinstance(actual, dict):
+            for name, value in expected.items():
+                key = name if self._pipeline.system is System.TASKS else find_key(actual, name)
+                inner = f"{where}.{name}" if where else name
+                if key in actual:
+                    yield from self._differences(value, actual[key], inner)
+                else:
+                    yield inner, preview(value, _WIDTH), _ABSENT
+        elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+            for index, pair in enumerate(zip(expected, actual, strict=True)):
+                yield from self._differences(*pair, f"{where}[{index}]")
+        elif not same(expected, to_json(actual)):
+            remark = ", which is unknown" if isinstance(actual, Unknown) else ""
+            yield where, preview(expected, _WIDTH), preview(actual, _WIDTH) + remark

@@ -1,0 +1,179 @@
+"""Finding the scenarios that have an `expect`, and running them. docs/testing.md is the manual."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from leafwise.analysis.coverage import Coverage, Covered
+from leafwise.analysis.expectations import Mismatch, compare
+from leafwise.explain import Reason, Topic
+from leafwise.formats.documents import entry, parse, read_text
+from leafwise.formats.recognition import is_scenario
+from leafwise.formats.scenarios import read_scenarios
+from leafwise.formats.surroundings import documents_in
+from leafwise.model.place import Position
+from leafwise.model.problems import InputError, Problem
+from leafwise.model.scenario import Expectation, Scenario
+from leafwise.model.spelling import nearest
+from leafwise.model.values import Value
+from leafwise.run import Run
+from leafwise.runtime.record import LATEST
+from leafwise.workspace import PathLike, Workspace, load
+
+_SCENARIO_WORDS = re.compile(r"""\b(pipeline|expect|cases)["']?\s*:""", re.IGNORECASE)
+_PLAINLY_EXPECTS = re.compile(r"""\bexpect["']?\s*:""", re.IGNORECASE)
+_MOST_EXPLAINED = 3
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"
+
+
+@dataclass
+class Result:
+    """One case. A file that cannot be read is one result, with its problems."""
+
+    file: str
+    case: str | None = None
+    pipeline_file: str | None = None
+    mismatches: list[Mismatch] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
+    assumptions: list[Reason] = field(default_factory=list)
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.ERROR if self.problems else Verdict.FAILED if self.mismatches else Verdict.PASSED
+
+    @property
+    def debugger_arguments(self) -> list[str]:
+        case = [] if self.case is None else ["--case", self.case]
+        return [self.pipeline_file, "--scenario", self.file, *case] if self.pipeline_file else []
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "case": self.case,
+            "result": self.verdict.value,
+            "mismatches": [
+                {"subject": m.subject, "expected": m.expected, "actual": m.actual, **m.place.position._asdict()}
+                for m in self.mismatches
+            ],
+            "reasons": [reason.text for reason in self.reasons],
+            "assumptions": [reason.text for reason in self.assumptions],
+            "problems": [problem.to_dict() for problem in self.problems],
+        }
+
+
+@dataclass
+class Suite:
+    results: list[Result]
+    coverage: list[Covered]
+
+    def count(self, verdict: Verdict) -> int:
+        return sum(result.verdict is verdict for result in self.results)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `leafwise test --json` prints."""
+        return {
+            "passed": self.count(Verdict.PASSED),
+            "failed": self.count(Verdict.FAILED),
+            "errors": self.count(Verdict.ERROR),
+            "tests": [result.to_dict() for result in self.results],
+            "coverage": [covered.to_dict() for covered in self.coverage],
+        }
+
+
+def run_tests(*paths: PathLike) -> Suite:
+    """Run the scenarios in some files and folders. Raises InputError only if there is not one test among them."""
+    runner, results = _Runner(), list[Result]()
+    for path, is_named in _files(map(Path, paths)):
+        try:
+            results += map(runner.run, _tests_in(path, is_named))
+        except InputError as error:
+            results.append(Result(str(path), problems=error.problems))
+    if not results:
+        where = Position(", ".join(map(str, paths)), 0, 0)
+        raise InputError.at(where, "no-tests", "there is no test here", "write a scenario with 'pipeline' and 'expect'")
+    return Suite(results, runner.coverage.summary())
+
+
+class _Runner:
+    def __init__(self) -> None:
+        self.coverage = Coverage()
+        self._workspaces: dict[str, Workspace] = {}
+
+    def run(self, scenario: Scenario) -> Result:
+        result = Result(scenario.place.file, scenario.case, scenario.pipeline_file)
+        try:
+            workspace = self._workspace_of(scenario)
+            run = workspace.run(None, scenario)
+            result.mismatches = compare(run.record, scenario.expect or Expectation(), workspace.catalog.find)
+        except InputError as error:
+            result.problems = error.problems
+            return result
+        pipelines = workspace.with_callees(run.record.root.pipeline)
+        self.coverage.add(run.record, ((str(Path(each.place.file).resolve()), each) for each in pipelines))
+        result.assumptions = [reason for reason in run.explainer.assumptions() if reason.topic is not Topic.HEADING]
+        result.reasons = _reasons(run, result.mismatches) if result.mismatches else []
+        return result
+
+    def _workspace_of(self, scenario: Scenario) -> Workspace:
+        file = scenario.pipeline_file
+        if file is None:
+            fix = "add 'pipeline:' with its path, relative to this file"
+            raise InputError.at(scenario.place.position, "missing-key", "the scenario names no pipeline", fix)
+        if not Path(file).exists():
+            position = scenario.place_of("", "pipeline").position
+            raise InputError.at(position, "unreadable", f"there is no '{file}'", "write the path relative to this file")
+        if file not in self._workspaces:
+            self._workspaces[file] = load(file)
+        return self._workspaces[file]
+
+
+def _reasons(run: Run, mismatches: list[Mismatch]) -> list[Reason]:
+    """Why the run went as it did, and then why the activities that differ did."""
+    reasons = [reason for reason in run.explainer.reasons() if reason.topic not in (Topic.HEADING, Topic.ASSUMPTION)]
+    for each in [mismatch.run for mismatch in mismatches if mismatch.run][:_MOST_EXPLAINED]:
+        reasons += run.explainer.about(each, LATEST)
+    return list({reason.text: reason for reason in reasons}.values())
+
+
+def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each once, with whether it was named rather than found."""
+    seen = set()
+    for path in paths:
+        for file in documents_in(path, deep=True) if path.is_dir() else [path]:
+            if (resolved := file.resolve()) not in seen:
+                seen.add(resolved)
+                yield file, file is path
+
+
+def _tests_in(path: Path, is_named: bool) -> list[Scenario]:
+    """A folder holds all kinds of files, so a broken one there counts only if it looks meant as a test."""
+    text = ""
+    try:
+        text = read_text(path)
+        document = parse(str(path), text) if is_named or _SCENARIO_WORDS.search(text) else None
+    except InputError:
+        if is_named or not text or _PLAINLY_EXPECTS.search(text):
+            raise
+        return []
+    if document is None or not (is_named or _means_to_test(document.value)):
+        return []
+    if not (is_scenario(document.value) or (is_named and isinstance(entry(document.value, "activities"), dict))):
+        fix = "name a file that has 'pipeline' and 'expect', or a folder of them"
+        raise InputError.at(document.place.position, "no-tests", "this is not a scenario with an 'expect'", fix)
+    return [each for each in read_scenarios(document) if each.expect is not None or ("", "expect") in each.places]
+
+
+def _means_to_test(value: Value) -> bool:
+    """A misspelt `expect` counts, so that it is reported and not passed over."""
+    return is_scenario(value) and any(nearest(key, value, cutoff=0.7) for key in ("expect", "cases"))

@@ -1,0 +1,65 @@
+"""Test results as JUnit XML, which CI services show."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from leafwise.model.place import Position
+from leafwise.model.problems import InputError
+from leafwise.model.text import printable
+from leafwise.testing import Result, Suite, Verdict
+from leafwise_tui.cli.output import Piece
+
+_NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
+
+
+def write_junit(path: Path, suite: Suite, details: Callable[[Result], Iterable[list[Piece]]]) -> None:
+    root = Element("testsuites", _totals("leafwise", suite.results))
+    for file, group in groupby(suite.results, key=lambda result: result.file):
+        results = list(group)
+        parent = SubElement(root, "testsuite", _totals(file, results))
+        for result in results:
+            lines = ["".join(p if isinstance(p, str) else p[0] for p in line) for line in details(result)]
+            _add_case(parent, result, lines)
+    indent(root)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+    except OSError as error:
+        message = f"cannot write this file ({error.strerror})"
+        raise InputError.at(Position(str(path), 0, 0), "unwritable", message, "check the path") from None
+
+
+def _add_case(parent: Element, result: Result, lines: list[str]) -> None:
+    file = _safe(result.file)
+    case = SubElement(parent, "testcase", classname=file, name=_safe(result.case or Path(result.file).stem), file=file)
+    if result.problems:
+        lines, told = list(map(str, result.problems)), SubElement(case, "error", message=_safe(result.problems[0].text))
+    elif result.mismatches:
+        first = result.mismatches[0]
+        told = SubElement(
+            case, "failure", message=_safe(f"{first.subject}: expected {first.expected}, got {first.actual}")
+        )
+    elif lines:
+        told = SubElement(case, "system-out")
+    else:
+        return
+    told.text = "\n".join(map(_safe, lines))
+
+
+def _totals(name: str, results: list[Result]) -> dict[str, str]:
+    verdicts = [result.verdict for result in results]
+    counts = {
+        "tests": len(verdicts),
+        "failures": verdicts.count(Verdict.FAILED),
+        "errors": verdicts.count(Verdict.ERROR),
+    }
+    return {"name": _safe(name), **{key: str(count) for key, count in counts.items()}}
+
+
+def _safe(text: str) -> str:
+    """XML has no way to write most control characters."""
+    return printable(text).translate(_NOT_IN_XML)
