@@ -161,9 +161,11 @@ class Engine:
         run.notes += (Note(text, self.next_cursor),)
         self.record.events.append((EventKind.NOTE, self.scheduler.now, run, text))
 
-    def assume(self, run: ActivityRun, text: str, *alternatives: Override) -> None:
+    def assume(
+        self, run: ActivityRun, text: str, *alternatives: Override, ruled_out: tuple[Override, ...] = ()
+    ) -> None:
         """Own up to a guess, as a sentence."""
-        assumption = Assumption(run, text, alternatives, self.next_cursor)
+        assumption = Assumption(run, text, alternatives, self.next_cursor, ruled_out)
         self.record.assumptions.append(assumption)
         self.record.events.append((EventKind.ASSUME, self.scheduler.now, run, assumption))
 

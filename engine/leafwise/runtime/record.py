@@ -92,6 +92,8 @@ class Assumption(NamedTuple):
     alternatives: tuple[Override, ...]
     """Scenario entries that would settle it otherwise, the next one to try first."""
     since: int
+    ruled_out: tuple[Override, ...] = ()
+    """The alternatives that would contradict an earlier answer."""
 
 
 class Note(NamedTuple):

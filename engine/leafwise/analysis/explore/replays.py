@@ -49,13 +49,17 @@ class Replays:
         self.plain = self._simulate(self.base)
         if self.plain.halted:
             raise self.plain.halted
+        self._last: tuple[Entries, Record] = {}, self.plain
         self.plain_paths = {path_in_any_pass(run) for run in self.plain.runs if run.started}
         self._has_data = any(frame.pipeline.data for frame in self.plain.frames)
 
     def run(self, entries: Entries) -> Record:
         if self.spent > budget.REPLAYED_ACTIVITIES:
             raise CutShortError(f"its trial runs came to over {budget.REPLAYED_ACTIVITIES:,} activities")
-        return self._simulate(self._with(entries)) if entries else self.plain
+        # One scenario often shows several findings in a row.
+        if entries and entries != self._last[0]:
+            self._last = dict(entries), self._simulate(self._with(entries))
+        return self._last[1] if entries else self.plain
 
     def finding(self, kind: FindingKind, run: ActivityRun, entries: Entries, record: Record) -> Finding:
         """`record` is the run of `entries`, and `run` the activity in it that shows the finding."""

@@ -19,12 +19,8 @@ from leafwise.analysis.spots import Spot, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.error_groups import ALL, GROUP_NUMBERS
 from leafwise.model.paths import PatternTable
-from leafwise.model.pipeline import Role
 from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override
 from leafwise.model.status import INACTIVE
-from leafwise.model.values import Unknown
-from leafwise.runtime.activities.branches import DEFAULT, suppose_case
-from leafwise.runtime.facts import Facts
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.runtime.step import default_group
 
@@ -142,31 +138,9 @@ def _ways_to_fail(run: ActivityRun) -> list[Override]:
 
 
 def _other_ways(record: Record, since: int) -> Iterator[tuple[ActivityRun, str, Override]]:
-    ruled_out = set(_ruled_out(record)) if record.assumptions else ()
     for assumption in record.assumptions:
         run = assumption.run
         for entry in assumption.alternatives if run.began > since else ():
             is_choice = entry.outcome is None and (entry.choose is not UNSET or entry.output is not UNSET)
-            if is_choice and (run, repr(entry.choose)) not in ruled_out:
+            if is_choice and entry not in assumption.ruled_out:
                 yield run, run.path, entry
-
-
-def _ruled_out(record: Record) -> Iterator[tuple[ActivityRun, str]]:
-    """The choices that would contradict an earlier answer. The debugger offers them, but no real run takes them."""
-    facts = Facts()
-    for run in record.runs:
-        if run.activity.role is not Role.CHOICE or not run.children:
-            continue
-        taken, cases = run.children[0].branch, run.activity.branches[:-1]
-        question = next((value for value in (run.inputs or {}).values() if isinstance(value, Unknown)), None)
-        if question is None:
-            continue
-        if isinstance(taken.selector, bool):
-            if facts.truth(question) is not None:
-                yield run, repr(not taken.selector)
-            facts.suppose(question, taken.selector)
-        else:
-            yield from ((run, repr(case.selector)) for case in cases if not facts.could_be(question, case.selector))
-            if taken.selector is not None and facts.value_of(question) is not UNSET:
-                yield run, repr(DEFAULT)
-            suppose_case(facts, question, taken, cases)

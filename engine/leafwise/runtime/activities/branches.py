@@ -57,7 +57,8 @@ def _assume_answer(step: Step, question: Unknown) -> bool:
         answer, why = answers[choice], _AVOIDING if choice else "" if answers[0] else ", which lets the loop end"
         engine.facts.suppose(question, answer)
     text = f"{depends_on(question)}, so the condition was assumed {str(answer).lower()}{why}."
-    engine.assume(step.run, text, Override(choose=not answer))
+    other = Override(choose=not answer)
+    engine.assume(step.run, text, other, ruled_out=(other,) if why == _AS_BEFORE else ())
     return answer
 
 
@@ -125,6 +126,7 @@ def assume_case(
     cases, known = branches[:-1], engine.facts.value_of(value)
     if known is not UNSET:
         branch, why = case_for(run.activity, to_text(known)), _AS_BEFORE
+        possible = [branch]
     else:
         possible = [*(case for case in cases if engine.facts.could_be(value, case.selector)), branches[-1]]
         ways = [Way(leads_to(each), partial(suppose_case, value=value, branch=each, cases=cases)) for each in possible]
@@ -133,8 +135,9 @@ def assume_case(
         ways[choice].suppose(engine.facts)
     index = branches.index(branch)
     others = (*branches[index + 1 :], *branches[:index])
-    alternatives = (Override(choose=DEFAULT if other.selector is None else other.selector) for other in others)
-    engine.assume(run, f"{depends_on(value)}, so {branch.label} was assumed{why}.", *alternatives)
+    entries = {other: Override(choose=DEFAULT if other.selector is None else other.selector) for other in others}
+    text = f"{depends_on(value)}, so {branch.label} was assumed{why}."
+    engine.assume(run, text, *entries.values(), ruled_out=tuple(entries[b] for b in others if b not in possible))
     return branch
 
 
