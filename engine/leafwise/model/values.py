@@ -48,15 +48,15 @@ class Unknown:
     def derived(function: str, arguments: Sequence[Value]) -> Unknown:
         """The result of a function, of whose arguments at least one holds an unknown."""
         inputs = list(unknowns_in(list(arguments)))
-        sources = tuple(dict.fromkeys(source for unknown in inputs for source in unknown.sources))[:_MOST_SOURCES]
+        sources = tuple({source: None for unknown in inputs for source in unknown.sources})[:_MOST_SOURCES]
         origin = f"{function}({', '.join(map(_as_argument, arguments))})"
         if len(origin) > _LONGEST_ORIGIN:
             origin = f"{function}(… {', '.join(sources)} …)"
         # A loop can nest results without end, so the key is a digest and old arguments are let go.
-        result = Unknown(origin, f"#{hash(function + json.dumps(arguments, default=_key_of)):x}")
+        result = Unknown(origin, f"#{hash((function, *map(_identity, arguments))):x}")
         result.sources = sources
         result.function = function
-        depth = 1 + max((unknown.depth for unknown in inputs), default=0)
+        depth = 1 + max([unknown.depth for unknown in inputs], default=0)
         if depth <= _DEEPEST_TERM:
             result.arguments, result.depth = tuple(arguments), depth
         return result
@@ -90,8 +90,17 @@ class OpenObject(dict[str, Value]):
         raise NotImplementedError
 
 
+def _identity(value: Value) -> object:
+    if isinstance(value, str):
+        return value
+    return (0, value.key) if isinstance(value, Unknown) else (1, _ENCODER.encode(value))
+
+
 def _key_of(unknown: Unknown) -> list[str]:
     return ["$unknown", unknown.key]
+
+
+_ENCODER = json.JSONEncoder(default=_key_of)
 
 
 def _as_argument(value: Value) -> str:
