@@ -146,7 +146,7 @@ def _summary(explorations: list[Exploration], scope: str) -> Lines:
     text += f" The search is incomplete{f' for {unfinished:,}' if scope else ''}." if unfinished else ""
     yield []
     yield from paragraph(text, 0, style="bold")
-    if any(each.folded for each in explorations):
+    if any(each.is_folded for each in explorations):
         yield from paragraph("Large pipelines do not repeat what is inside their calls; --pipeline NAME lists all.", 0)
     if findings:
         yield from paragraph(f"To accept one that is meant, add it to {ACCEPT_FILE} with a reason.", 0, style="dim")

@@ -15,7 +15,9 @@ BLURRED = 1
 """The unknown parts of the value are ones that a run would know."""
 LOOSE = 2
 """A run may well have another value."""
-PARTIAL = 4
+TIMED = 4
+"""It comes of the clock or of chance."""
+PARTIAL = 8
 """Right for its worlds, but a loop with more passes would give others."""
 
 UNTRACKED = Unknown("a value that was not tracked")
@@ -37,7 +39,7 @@ class Case(NamedTuple):
 
     @property
     def is_guess(self) -> bool:
-        return bool(self.doubt & (BLURRED | LOOSE))
+        return bool(self.doubt & (BLURRED | LOOSE | TIMED))
 
 
 Cases: TypeAlias = list[Case]
@@ -85,8 +87,7 @@ class Forks:
                     value = compute()
                 except (ExpressionError, ActivityError) as error:
                     value = error
-                is_clear = fork.doubt & BLURRED and not holds_unknown(value)
-                found.append(Case(fork.worlds, value, fork.doubt & ~BLURRED if is_clear else fork.doubt))
+                found.append(Case(fork.worlds, value, fork.doubt and _left_of(fork.doubt, value)))
         finally:
             self._fork = outer
         return found, not waiting
@@ -130,6 +131,13 @@ class Forks:
             if len(found) <= _MOST_CASES:
                 break
         return found
+
+
+def _left_of(doubt: int, result: Value) -> int:
+    """A known result owes nothing to blurred parts, and an unknown one is unknown at any time of day."""
+    if isinstance(result, Unknown):
+        return doubt & ~TIMED
+    return doubt & ~BLURRED if doubt & BLURRED and not holds_unknown(result) else doubt
 
 
 def _joined(cases: Cases) -> Cases:

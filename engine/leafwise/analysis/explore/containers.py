@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from leafwise.analysis.explore.budget import TooHardError
 from leafwise.analysis.explore.cases import LOOSE, PARTIAL, UNTRACKED, Case, Cases
 from leafwise.analysis.explore.diagrams import Cost, Worlds
-from leafwise.analysis.explore.evaluation import as_unknown
+from leafwise.analysis.explore.evaluation import is_some_error
 from leafwise.analysis.explore.sites import Frame, Scope, Site
-from leafwise.expressions import to_text, unwrap
+from leafwise.expressions import parse, to_text, unwrap
 from leafwise.model.pipeline import Branch, Pipeline, System
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import UNSET
@@ -75,7 +75,8 @@ def switch(model: Model, site: Site, live: Worlds) -> Cases:
             return branches.chosen_case(step)
         if isinstance(value := step.value("on"), list | dict):
             raise step.wrong_type("on", "text", value)
-        return as_unknown(value)
+        written = unwrap(step.run.activity.properties["on"])
+        return model.evaluation.as_unknown(value, parse(written).tree) if is_some_error(value) else value
 
     options = site.activity.branches
     taken = [model.diagrams.false] * len(options)
@@ -121,6 +122,8 @@ def call(model: Model, site: Site, live: Worlds) -> Cases | None:
         child, waits = case.value if isinstance(case.value, tuple) else (None, False)
         if child is None:
             outputs.append(Case(case.worlds, Unknown(f"{site.activity.name}.output", f"call {len(model.sites)}")))
+        elif waits and model.passes_over(site, child):
+            model.passed_over.add(site.path)
         elif _depth_in(site, child) >= _MOST_RECURSIONS:
             model.left.append(f"'{child.name}' calls itself, and was followed only {_MOST_RECURSIONS} calls deep.")
             outputs.append(Case(case.worlds, UNTRACKED, LOOSE))

@@ -19,7 +19,7 @@ World: TypeAlias = frozenset[int]
 """The variables that differ from the plain run, in which nothing is forced."""
 
 TOO_TANGLED = "its dependencies are too tangled to reason over all at once"
-_CACHE = 2**16
+_CACHE = 2**14
 
 
 class Cost(IntEnum):

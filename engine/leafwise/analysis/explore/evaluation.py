@@ -10,13 +10,14 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import cast
 
-from leafwise.analysis.explore.cases import LOOSE, UNTRACKED, Case, Cases, Forks
+from leafwise.analysis.explore.cases import LOOSE, TIMED, UNTRACKED, Case, Cases, Forks
 from leafwise.analysis.explore.diagrams import Cost, Diagrams, Worlds
 from leafwise.analysis.explore.sites import Access, Site
 from leafwise.analysis.explore.wiring import Wiring, way_to
 from leafwise.expressions import Context, ExpressionError, compile_value, is_expression, parse
 from leafwise.expressions.compiler import compile_tree
 from leafwise.expressions.context import Evaluator
+from leafwise.expressions.references import references_in
 from leafwise.expressions.syntax import Call, Node
 from leafwise.model.pipeline import Location, Pipeline
 from leafwise.model.scenario import UNSET
@@ -95,6 +96,13 @@ class Evaluation(RunState):
             self._has_met_error = True
         return value
 
+    def as_unknown(self, value: Value, source: Node) -> Value:
+        """An error's text as an unknown, which is the same one wherever the same things are read."""
+        if not is_some_error(value):
+            return value
+        read = [(each.function, each.name, each.path) for each in references_in(source)]
+        return Unknown("an error", f"{self._site.frame.run.segments} {read}".casefold())
+
     def variable(self, name: str) -> Value:
         frame = self._site.frame
         declared = frame.run.variables.spelling(name)
@@ -116,16 +124,16 @@ class Evaluation(RunState):
         return super().item() if cases is None or self.tested_item is not UNSET else self.pick(cases)
 
     def now(self) -> datetime:
-        self._forks.doubt(LOOSE)
+        self._forks.doubt(TIMED)
         return self.record.epoch
 
     def random(self) -> int:
-        self._forks.doubt(LOOSE)
+        self._forks.doubt(TIMED)
         self.draws += 1
         return self.record.draw(self.draws)
 
     def timestamp(self, seconds: float | None) -> str | None:
-        self._forks.doubt(LOOSE)
+        self._forks.doubt(TIMED)
         return super().timestamp(seconds)
 
     def _results_of(self, location: Location) -> Cases:
@@ -181,7 +189,12 @@ class Evaluation(RunState):
     def _part(self, node: Node, evaluator: Evaluator) -> Evaluator:
         if isinstance(node, Call) and node.function.name in _INSPECTING:
             evaluator = self._inspecting(node, evaluator)
-        self._parts[node] = lambda context: self._forks.pick(self._once(node, lambda: evaluator(self)))
+
+        def compute() -> Value:
+            # One text with an error in it is as good as another, and telling them apart would multiply the cases.
+            return SOME_ERROR.message if is_some_error(value := evaluator(self)) else value
+
+        self._parts[node] = lambda context: self._forks.pick(self._once(node, compute))
         return self._parts[node]
 
     def _inspecting(self, node: Call, evaluator: Evaluator) -> Evaluator:
@@ -191,7 +204,8 @@ class Evaluation(RunState):
         def evaluate(context: Context) -> Value:
             values = [argument(self) for argument in arguments]
             if any(map(is_some_error, values)) and not any(value is None or value == "" for value in values):
-                return Unknown.derived(node.function.name, [as_unknown(value) for value in values])
+                pairs = zip(values, node.arguments, strict=True)
+                return Unknown.derived(node.function.name, [self.as_unknown(value, part) for value, part in pairs])
             return evaluator(self)
 
         return evaluate
@@ -200,10 +214,6 @@ class Evaluation(RunState):
         if key not in self._known:
             self._known[key] = self._forks.each(self._worlds, compute)
         return self._known[key]
-
-
-def as_unknown(value: Value) -> Value:
-    return Unknown("an error", value) if is_some_error(value) else value
 
 
 def _in_halves(node: Node) -> Node:

@@ -111,8 +111,8 @@ class Exploration:
     findings: list[Finding] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """What was cut short or could not be confirmed."""
-    folded: int = 0
-    """Likely findings inside called pipelines, left to those pipelines or to the finding on the call."""
+    is_folded: bool = False
+    """Some findings inside called pipelines are left to those pipelines or to the finding on the call."""
     table: list[Row] = field(default_factory=list)
     accepted: list[Finding] = field(default_factory=list)
     used: list[Acceptance] = field(default_factory=list)
@@ -134,7 +134,7 @@ class Exploration:
             "complete": self.complete,
             "findings": [finding.to_dict() for finding in self.findings],
             "left": self.left,
-            "folded": self.folded,
+            "folded": self.is_folded,
             "groups": [
                 {"kind": g.kind.value, "title": g.title, "fix": g.fix, "paths": [each.path for each in g.findings]}
                 for g in self.groups

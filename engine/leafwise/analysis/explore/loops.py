@@ -6,7 +6,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from leafwise.analysis.explore import budget
-from leafwise.analysis.explore.cases import LOOSE, PARTIAL, UNTRACKED, Case, Cases
+from leafwise.analysis.explore.cases import LOOSE, PARTIAL, TIMED, UNTRACKED, Case, Cases
 from leafwise.analysis.explore.containers import inside, note_doubts, truth
 from leafwise.analysis.explore.diagrams import Cost, Worlds
 from leafwise.analysis.explore.sites import Site
@@ -58,7 +58,7 @@ def _passes(model: Model, site: Site, cases: Cases, leaves_traces: bool) -> list
     for case in cases:
         note_doubts(model, site, case)
         items, worlds = case.value, case.worlds
-        if case.doubt & LOOSE or (case.is_guess and isinstance(items, Unknown)):
+        if case.doubt & (LOOSE | TIMED) or (case.is_guess and isinstance(items, Unknown)):
             passes[0].append(Case(worlds & model.diagrams.either(Cost.GUESS, items != []), UNTRACKED, LOOSE))
         elif isinstance(items, list):
             for found, item in zip(passes, items, strict=False):

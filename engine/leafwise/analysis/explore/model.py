@@ -33,10 +33,19 @@ class Performed(NamedTuple):
 
 
 class Model:
-    """`raced` names the variables that are read while a parallel branch may write them."""
+    """`raced` names the variables that are read while a parallel branch may write them.
+
+    With `is_brief`, a called pipeline that handles no failure is one piece of work, and is left to its own search.
+    """
 
     def __init__(
-        self, plain: Record, find: FindPipeline, diagrams: Diagrams, wiring: Wiring, raced: set[tuple[Pipeline, str]]
+        self,
+        plain: Record,
+        find: FindPipeline,
+        diagrams: Diagrams,
+        wiring: Wiring,
+        raced: set[tuple[Pipeline, str]],
+        is_brief: bool,
     ) -> None:
         self.find, self.diagrams, self.wiring = find, diagrams, wiring
         self.forks, self.questions = Forks(diagrams), Questions(diagrams)
@@ -45,6 +54,10 @@ class Model:
         self.partly_known: set[Activity] = set()
         """Choices that could go another way after more passes of a loop than the model holds."""
         self.left: list[str] = []
+        self.passed_over: set[str] = set()
+        """The paths of the calls that were not gone into."""
+        self._is_brief = is_brief and not plain.scenario.activities
+        self._troubled = {run.frame.pipeline for run in plain.failures}
         self._inert: set[Activity] = set()
         """Those that have been seen to succeed whatever they read, and to leave no trace."""
         self._engine = Engine(Record(plain.root, plain.scenario, plain.epoch), find, None, None)
@@ -75,6 +88,11 @@ class Model:
         variables = {name: self.forks.only(value) for name, value in run.variables.current().items()}
         self.frames.append(Frame(run, self.wiring.slice(pipeline), entry, variables, self.forks.only(None)))
         return self.frames[-1]
+
+    def passes_over(self, call: Site, child: Pipeline) -> bool:
+        if not self._is_brief or child in self._troubled or self._is_read(call):
+            return False
+        return self.wiring.fails_with_any(child, self.find)
 
     def scope_fails(self, scope: Scope, entered: Worlds) -> Worlds:
         fails = self.diagrams.false

@@ -41,7 +41,7 @@ class SymbolicSearch:
         self._replays, self._result = replays, result
         self._told = set() if told is None else told
         self._is_brief = told is not None and len(replays.plain.runs) > _WORTH_FOLDING
-        self._model = model = _build(replays)
+        self._model = model = _build(replays, self._is_brief)
         self._diagrams = model.diagrams
         self._by_path: dict[str, list[Site]] = {}
         for site in model.sites:
@@ -55,6 +55,8 @@ class SymbolicSearch:
 
     def run(self, spots: list[Spot]) -> None:
         result = self._result
+        result.is_folded = bool(self._model.passed_over)
+        spots = [spot for spot in spots if self._is_modelled(spot)]
         result.left += dict.fromkeys(self._model.left)
         for path, sites in self._by_path.items():
             for kind, worlds in self._candidates(sites):
@@ -69,6 +71,10 @@ class SymbolicSearch:
             why = "That hangs on the clock, on a race or on a long loop."
             result.left.append(f"It is not settled whether {names(paths, 'or')} {_DOUBTS[kind]}. {why}")
         result.table = [] if self._is_brief else self._table(spots)
+
+    def _is_modelled(self, spot: Spot) -> bool:
+        passed_over = self._model.passed_over
+        return not (passed_over and any(call.path in passed_over for call in spot.callers()))
 
     def _success_in_parts(self) -> list[Worlds]:
         """The run succeeds where all of these hold. For a tangled graph, their product would be far larger."""
@@ -93,6 +99,10 @@ class SymbolicSearch:
         yield FindingKind.SHARED_HANDLER, missed
 
     def _prove(self, kind: FindingKind, path: str, worlds: Worlds) -> Finding | None:
+        if self._is_told(kind, self._by_path[path][0], worlds):
+            self._result.is_folded = True
+            self._told.add((kind, self._replays.pipeline, path))
+            return None
         proof = self._search(kind, path, worlds)
         return proof and self._replays.finding(kind, *proof)
 
@@ -100,7 +110,7 @@ class SymbolicSearch:
         diagrams, tried = self._diagrams, 0
         parts = self._successes if kind is FindingKind.HIDDEN_FAILURE else []
         worlds = worlds & parts[0] if parts else worlds
-        while tried < _MOST_CANDIDATES:
+        while tried < (2 if kind is FindingKind.UNREACHABLE else _MOST_CANDIDATES):
             decisions = diagrams.cheapest(worlds, self._by_path[path][0].variable)
             if decisions is None:
                 break
@@ -108,10 +118,6 @@ class SymbolicSearch:
             unmet = next((part for part in parts[1:] if not diagrams.holds(part, world)), None)
             if unmet is not None:
                 worlds = diagrams.bounded(worlds & unmet)
-            elif self._is_told(kind, self._by_path[path][0], world):
-                self._result.folded += 1
-                self._told.add((kind, self._replays.pipeline, path))
-                return None
             elif proof := self._show(kind, path, world):
                 return proof
             else:
@@ -120,16 +126,20 @@ class SymbolicSearch:
             self._unconfirmed.setdefault(kind, []).append(path)
         return None
 
-    def _is_told(self, kind: FindingKind, site: Site, world: World) -> bool:
+    def _is_told(self, kind: FindingKind, site: Site, worlds: Worlds) -> bool:
         """Whether a finding inside a call would only repeat the call's own, or one of the pipeline that it calls."""
-        if not self._is_brief or site.frame is self._model.root or kind is FindingKind.UNREACHABLE:
+        if not self._is_brief or site.frame is self._model.root:
             return False
         call, callee = site, site.frame
         while call.scope.owner is not None and call.frame is not self._model.root:
             call, callee = call.scope.owner, call.frame
-        if (kind, callee.run.pipeline, site.path[len(call.path) + 1 :]) in self._told:
-            return True
-        return (kind, self._replays.pipeline, call.path) in self._told and self._diagrams.holds(call.failed, world)
+        if (kind, callee.run.pipeline, site.path[len(call.path) + 1 :]) not in self._told:
+            if kind is not FindingKind.HIDDEN_FAILURE or (kind, self._replays.pipeline, call.path) not in self._told:
+                return False
+            worlds &= call.failed
+        for part in self._successes if kind is FindingKind.HIDDEN_FAILURE else ():
+            worlds = self._diagrams.bounded(worlds & part)
+        return worlds.satisfiable()
 
     def _show(self, kind: FindingKind, path: str, world: World) -> tuple[ActivityRun, Entries, Record] | None:
         """Force the world's failures, and choose a way only where the run would not take it unasked."""
@@ -187,7 +197,9 @@ class SymbolicSearch:
                 self._diagrams.holds(site.failed, frozenset()) for site in self._by_path.get(path_in_any_pass(run), ())
             ):
                 return path_in_any_pass(run)
-        return next(iter(sorted(self._replays.plain_paths - self._reachable.keys())), None)
+        unseen = tuple(f"{call}/" for call in self._model.passed_over)
+        ruled_out = self._replays.plain_paths - self._reachable.keys()
+        return min((path for path in ruled_out if not path.startswith(unseen)), default=None)
 
     @cached_property
     def _reachable(self) -> dict[str, Worlds]:
@@ -205,9 +217,15 @@ class SymbolicSearch:
                 self._unconfirmed.setdefault(FindingKind.UNREACHABLE, []).append(finding.path)
             else:
                 self._result.findings.append(finding)
+        seen = set(self._replays.plain_paths)
         for path, worlds in self._reachable.items():
-            if path not in self._replays.plain_paths and self._diagrams.hangs_on_guesses(worlds):
-                self._search(FindingKind.UNREACHABLE, path, worlds)
+            is_ours = not self._is_brief or self._by_path[path][0].frame is self._model.root
+            if is_ours and path not in seen and self._diagrams.hangs_on_guesses(worlds):
+                # These runs can add no finding, so once one has left the search incomplete, the rest are spared.
+                if FindingKind.UNREACHABLE in self._unconfirmed:
+                    self._unconfirmed[FindingKind.UNREACHABLE].append(path)
+                elif proof := self._search(FindingKind.UNREACHABLE, path, worlds):
+                    seen.update(path_in_any_pass(run) for run in proof[2].runs if run.started)
 
     def _table(self, spots: list[Spot]) -> list[Row]:
         """Read off the diagrams, except where a handler asks a question, which only a run can answer."""
@@ -242,11 +260,11 @@ def _trips_over_an_error(record: Record) -> bool:
     return any("error" in fault.text.casefold() for fault in faults)
 
 
-def _build(replays: Replays) -> Model:
+def _build(replays: Replays, is_brief: bool) -> Model:
     """A race shows only once both sides have been modelled, so a pipeline that has one is modelled again."""
     wiring, raced = Wiring(), set[tuple[Pipeline, str]]()
     while True:
-        model = Model(replays.plain, replays.find, Diagrams(replays.should_stop), wiring, raced)
+        model = Model(replays.plain, replays.find, Diagrams(replays.should_stop), wiring, raced, is_brief)
         if not (races := model.races() - raced):
             return model
         raced = raced | races

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from leafwise.analysis.explore.slicing import Slice
-from leafwise.model.graph import Graph, Link
-from leafwise.model.pipeline import Branch, Location, Pipeline
+from leafwise.model.graph import Condition, Graph, Link
+from leafwise.model.pipeline import Activity, Branch, FindPipeline, Location, Pipeline, Role, System, called_by
 from leafwise.model.status import FAILED, SUCCEEDED
 from leafwise.runtime.edges import ENDINGS, edge_holds
 
@@ -20,12 +20,22 @@ class Wiring:
     def __init__(self) -> None:
         self._orders: dict[Branch, list[int]] = {}
         self._ancestors: dict[Branch, list[int]] = {}
+        self._as_one: dict[Pipeline, bool] = {}
         self._slices: dict[Pipeline, Slice] = {}
 
     def order(self, branch: Branch) -> list[int]:
         if branch not in self._orders:
             self._orders[branch] = _close_order(branch.graph)
         return self._orders[branch]
+
+    def fails_with_any(self, pipeline: Pipeline, find: FindPipeline) -> bool:
+        """Whether a pipeline is as good as one piece of work: it handles no failure, and causes none on purpose."""
+        if pipeline not in self._as_one:
+            self._as_one[pipeline] = False  # For a pipeline that calls itself.
+            self._as_one[pipeline] = pipeline.system is System.GRAPH and all(
+                self._passes_failure_on(activity, pipeline, find) for activity in pipeline.walk()
+            )
+        return self._as_one[pipeline]
 
     def has_seen(self, pipeline: Pipeline) -> bool:
         return pipeline in self._slices
@@ -46,6 +56,14 @@ class Wiring:
             if number != other_number and None not in (number, other_number):
                 return True
         return False
+
+    def _passes_failure_on(self, activity: Activity, pipeline: Pipeline, find: FindPipeline) -> bool:
+        if activity.type in ("Fail", "Until") or activity.simulate or activity.inactive_as not in (None, SUCCEEDED):
+            return False
+        child = called_by(activity, pipeline, find) if activity.role is Role.CALL else None
+        if child and not (activity.properties.get("waitOnCompletion") is True and self.fails_with_any(child, find)):
+            return False
+        return all(edge.conditions == (Condition.SUCCEEDED,) for edge in activity.edges)
 
     def _ancestors_in(self, branch: Branch) -> list[int]:
         """For each activity, a bit for each one that it waits for."""
