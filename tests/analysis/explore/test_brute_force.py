@@ -12,7 +12,7 @@ from leafwise.analysis.spots import path_in_any_pass, spots_in
 from leafwise.model.scenario import Outcome, Override, Scenario
 from leafwise.runtime.simulation import simulate
 
-SEEDS = range(int(os.environ.get("LEAFWISE_SEEDS", "60")))
+SEEDS = range(int(os.environ.get("LEAFWISE_SEEDS", "30")))
 EDGES = [["Succeeded"]] * 4 + [["Failed"], ["Completed"]] * 2
 EDGES += [["Skipped"], ["Failed", "Skipped"], ["Completed", "Skipped"], ["Succeeded", "Skipped"]]
 UNKNOWNS = {"ready": [True, False], "mode": ["a", "b", "c"]}

@@ -94,7 +94,7 @@ class Diagrams:
 
     def cheapest(self, worlds: Worlds, preferring: int | None = None) -> dict[int, bool] | None:
         """The cheapest way into a set: for each variable that matters, whether it differs from the plain world."""
-        order, seen = count(0, -1), set()
+        order, seen = count(1), set()
         queue: list[tuple[int, int, Worlds, _Trail]] = [(0, 0, worlds, None)]
         while queue:
             cost, _, node, trail = heapq.heappop(queue)

@@ -26,6 +26,8 @@ class Cause(NamedTuple):
     title: Callable[[str], str]
     """A sentence, given who it is about."""
     fix: Callable[[str], str]
+    subject: str = ""
+    """Who the title is about, if not that activity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,7 @@ class Group:
 
     @property
     def _subjects(self) -> list[str]:
-        return list(dict.fromkeys(finding.cause.at.activity.name for finding in self.findings))
+        return list(dict.fromkeys(finding.cause.subject or finding.cause.at.activity.name for finding in self.findings))
 
 
 class Row(NamedTuple):

@@ -84,7 +84,7 @@ def _never_entered(spot: Spot, owner: Spot) -> tuple[str, str]:
     part = f"its {label} branch" if label in ("true", "false", "default") else label
     what = f"{name} never makes a pass" if container.role is Role.LOOP else f"{name} never takes {part}"
     what += f", going by {shorten(' '.join(str(written).split()), 70)}" if written != "" else ""
-    if not any(word in str(written) for word in ("pipeline(", "variables(", "item(", "workflow.")):
+    if not any(word in str(written) for word in ("pipeline(", "variables(", "item(", ".output", "workflow.")):
         return what, f"Correct what {name} tests, or remove what it never runs."
     if next(spot.callers(), None):
         return f"{what}, with the arguments of this call", "If the call is not meant to go there, accept this finding."

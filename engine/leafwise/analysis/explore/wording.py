@@ -17,6 +17,10 @@ from leafwise.runtime.graph import ending_of
 from leafwise.runtime.record import ActivityRun
 
 _HIDDEN = "can fail while the run succeeds"
+_WHO = "\x00"
+"""In a fix, the activities that it is about."""
+_REQUIRE = f"Remove 'optional' from {_WHO}."
+_JOIN = f"List {_WHO} in the joinOn of a JOIN."
 
 
 def describe(kind: FindingKind, run: ActivityRun, forced: Sequence[str], chosen: Sequence[str]) -> tuple[str, Cause]:
@@ -28,9 +32,9 @@ def describe(kind: FindingKind, run: ActivityRun, forced: Sequence[str], chosen:
     while (owner := top.scope.owner) is not None and owner.error and top.scope.failure:
         top = owner
     cause = _absorption(top)
-    text = cause.title(subject) if top is run else f"{subject} {_HIDDEN}. It fails {quoted(top.name)}."
+    text = cause.title(subject)
     if top is not run:
-        text += " " + cause.title(quoted(top.name)).replace(f" {_HIDDEN}", " does not fail the run", 1)
+        text = text.replace(f"{_HIDDEN}: ", f"{_HIDDEN}. That fails {quoted(top.name)}, but ", 1)
     is_plainly_forced = run.forced and len(forced) == 1 and not chosen
     return text + ("" if is_plainly_forced else _circumstances(forced, chosen)), cause
 
@@ -48,8 +52,8 @@ def unmet_failure_links(handler: ActivityRun) -> list[Link]:
 
 
 def _circumstances(forced: Sequence[str], chosen: Sequence[str]) -> str:
-    parts = [f"{names(forced)} {'fails' if len(forced) == 1 else 'fail'}"] if forced else []
-    parts += [f"{names(chosen)} {'goes' if len(chosen) == 1 else 'go'} another way than assumed"] if chosen else []
+    parts = [_that(forced, "fail")] if forced else []
+    parts += [f"{_that(chosen, 'take')} another way than is assumed"] if chosen else []
     return f" This shows when {' and '.join(parts)}." if parts else " This shows with no failure forced."
 
 
@@ -57,11 +61,11 @@ def _absorption(top: ActivityRun) -> Cause:
     """Why a failure goes no further than this activity."""
     scope, owner = top.scope, top.scope.owner
     if tone_of(top.status) is Tone.TOLERATED:
-        return _hidden(top, top.activity, "it is optional", "Remove 'optional' from {}.")
+        return _hidden(top, top.activity, "it is optional", _REQUIRE)
     if scope.failure is None or owner is None:
         if top.frame.pipeline.system is System.GRAPH:
             return _covered(top)
-        return _hidden(top, top.activity, "nothing waits for its result", "List {} in the joinOn of a JOIN.")
+        return _hidden(top, top.activity, "nothing waits for its result", _JOIN)
     name = quoted(owner.name)
     if owner.activity.type == "TryCatch":
         catch = owner.children[-1].branch
@@ -72,50 +76,57 @@ def _absorption(top: ActivityRun) -> Cause:
         fix = f"Unless this is a retry, note the failure in a variable that ends {name}, and add a Fail after the loop."
         return _hidden(top, owner.activity, why, fix)
     if tone_of(owner.status) is Tone.TOLERATED:
-        return _hidden(owner, owner.activity, "it is optional", "Remove 'optional' from {}.")
+        return _hidden(owner, owner.activity, "it is optional", _REQUIRE)
     if owner.activity.role is Role.CALL:
         why = f"{name} does not wait for the pipeline {quoted(top.frame.pipeline.name)}"
         is_task = owner.frame.pipeline.system is System.TASKS
         fix = f"Make {name} a SUB_WORKFLOW." if is_task else f"Set waitOnCompletion to true on {name}."
-        title = f"What {name} starts{in_pipeline(spot_of(owner))} {_HIDDEN}: {why}."
-        return Cause(
-            owner.activity,
-            spot_of(owner),
-            lambda who: title if who == name else f"{who} {_HIDDEN}: {why}.",
-            lambda who: fix,
-        )
-    return _hidden(top, owner.activity, f"{name} does not wait for it", "List {} in the joinOn of the JOIN.")
+        return _hidden(owner, owner.activity, why, fix)._replace(subject=path_in_any_pass(top))
+    return _hidden(top, owner.activity, f"{name} does not wait for it", _JOIN)
 
 
 def _hidden(top: ActivityRun, key: object, why: str, fix: str) -> Cause:
-    """`fix` may end in `{}` and some plain words, for the activities that it is about."""
     spot = spot_of(top)
     where = in_pipeline(spot)
-    head, mark, tail = fix.rpartition("{}")
-    return Cause(key, spot, lambda who: f"{who} {_HIDDEN}: {why}{where}.", lambda who: head + (mark and who) + tail)
+    return Cause(key, spot, lambda who: f"{who} {_HIDDEN}: {why}{where}.", lambda who: fix.replace(_WHO, who))
 
 
-def _covered(top: ActivityRun) -> Cause:
-    """In a graph, whatever runs after a failure speaks for it to the leaves."""
-    scope, graph = top.scope, top.scope.branch.graph
-    passed, handlers, carriers = [scope.runs.index(top)], dict[int, str](), dict[int, str]()
+def _covers(failed: ActivityRun) -> tuple[list[ActivityRun], list[ActivityRun]]:
+    """In a graph, whatever runs after a failure speaks for it to the leaves: its handlers, and what runs regardless."""
+    scope, graph = failed.scope, failed.scope.branch.graph
+    passed, is_handler = [scope.runs.index(failed)], dict[ActivityRun, bool]()
     for index in passed:
         for link in graph.followers[index]:
             run = scope.runs[link.other]
             if run is not None and not ending_of(run).skipped:
-                (carriers if holds_on(link, SUCCEEDED) else handlers)[link.other] = run.name
+                is_handler[run] = is_handler.get(run, False) or not holds_on(link, SUCCEEDED)
             elif link.other not in passed:
                 passed.append(link.other)
-    handling = [name for _, name in sorted(handlers.items())]
-    carrying = [name for index, name in sorted(carriers.items()) if index not in handlers]
-    parts = [f"{names(carrying)} {'runs' if len(carrying) == 1 else 'run'} regardless"] if carrying else []
+    runs = sorted(is_handler, key=lambda run: run.activity.order)
+    return [run for run in runs if is_handler[run]], [run for run in runs if not is_handler[run]]
+
+
+def _covered(top: ActivityRun) -> Cause:
+    handlers, carriers = _covers(top)
+    rethrow = next((run for run in (top, *handlers) if run.activity.type == "Fail" and run.error), None)
+    if rethrow is not None:
+        fail, later = quoted(rethrow.name), [run.name for runs in _covers(rethrow) for run in runs]
+        why = f"the Fail activity {fail} is reached, but it does not count, as {_that(later, 'run')} after it"
+        fix = f"Make a Fail the last thing on its path: add one that depends on the failure of {fail}."
+        return _hidden(top, rethrow.activity, why, fix)
+    handling, carrying = [run.name for run in handlers], [run.name for run in carriers]
+    parts = [f"{_that(carrying, 'run')} regardless"] if carrying else []
     if handling:
-        parts.append(f"{names(handling)} {'handles' if len(handling) == 1 else 'handle'} the failure")
+        parts.append(f"{_that(handling, 'handle')} the failure")
         fix = f"Add a Fail activity that depends on {quoted(handling[0])}, so that the run fails once it is handled."
     else:
-        fix = f"Make {names(carrying)} depend on success only, or add a Fail activity on the failure of {{}}."
-    key = (scope.branch, frozenset(handlers), frozenset(carriers))
+        fix = f"Make {names(carrying)} depend on success only, or add a Fail activity on the failure of {_WHO}."
+    key = (top.scope.branch, tuple(handling), tuple(carrying))
     return _hidden(top, key, f"{', '.join(parts)}, and nothing after that fails", fix)
+
+
+def _that(subjects: Sequence[str], verb: str) -> str:
+    return f"{names(subjects)} {verb}{'s' if len(subjects) == 1 else ''}"
 
 
 def _broken(run: ActivityRun) -> Cause:
@@ -125,9 +136,9 @@ def _broken(run: ActivityRun) -> Cause:
     status = misread.source_run.status if misread.source_run else None
     states = {None: "did not run", SKIPPED: "was skipped", INACTIVE: "is inactive", SUCCEEDED: "succeeded"}
     lack = f"it reads the {part} of {source}, which is not there when that {states.get(status, 'failed')}"
-    safe = f"activity({source})?.{part}" + {"error": "?.message", "output": "?.…"}.get(part, "")
+    safe = f"activity({source})?.{part}" + {"error": "?.message", "output": "?.value"}.get(part, "")
     wanted = {"error": "failure", "output": "success"}.get(part, "completion")
-    fix = f"Read it as {safe} and allow for null, or give {source} a follower of its own, on {wanted}, to read it."
+    fix = f"Put ? before each dot, as in {safe}, and allow for null. Or read it only on the {wanted} of {source}."
     if status == INACTIVE:
         fix = f"Activate {source}, or stop reading it."
     where = in_pipeline(spot)

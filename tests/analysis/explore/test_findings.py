@@ -1,0 +1,229 @@
+import json
+
+import pytest
+
+import leafwise
+from leafwise.analysis.explore import budget
+
+
+@pytest.fixture
+def explore(write):
+    """Every finding's scenario is replayed, so each test also shows that its findings are real."""
+
+    def explore(text, scenario=None, **options):
+        workspace = leafwise.load(write(text))
+        exploration = workspace.explore(None, scenario, **options)
+        for finding in exploration.findings:
+            if finding.kind == "hidden-failure":
+                run = workspace.run(None, finding.scenario)
+                assert run.succeeded
+                assert any(finding.path.endswith(each.name) for each in run.record.failures)
+        return exploration
+
+    return explore
+
+
+def paths(exploration, kind="hidden-failure"):
+    return {finding.path: finding.scenario for finding in exploration.findings if finding.kind == kind}
+
+
+def failing(*names):
+    return {"activities": dict.fromkeys(names, "fail")}
+
+
+TRY_CATCH = """
+    activities:
+      - {name: Copy}
+      - {name: Alert, type: WebActivity, dependsOn: {Copy: Failed}}
+"""
+
+
+def test_a_handled_failure_is_hidden_until_a_fail_rethrows_it(explore):
+    exploration = explore(TRY_CATCH)
+    assert paths(exploration) == {"Copy": failing("Copy")}
+    assert "Add a Fail activity that depends on 'Alert'" in exploration.findings[0].fix
+    assert exploration.table == [("Copy", "Succeeded", ("Alert",)), ("Alert", None, ())]
+    assert explore(TRY_CATCH + "      - {name: Stop, type: Fail, dependsOn: Alert}").findings == []
+
+
+def test_a_fail_that_something_follows_is_one_cause_with_the_work(explore):
+    (group,) = explore("""
+        activities:
+          - {name: Copy}
+          - {name: Stop, type: Fail, dependsOn: {Copy: Failed}}
+          - {name: Log, dependsOn: {Stop: Completed}}
+    """).groups
+    assert [finding.path for finding in group.findings] == ["Copy", "Stop"]
+    assert "the Fail activity 'Stop' is reached, but it does not count, as 'Log' runs after it" in group.title
+
+
+def test_work_that_moves_data_comes_first_and_one_cause_is_one_group(explore):
+    exploration = explore("""
+        activities:
+          - {name: Ping, type: WebActivity}
+          - {name: Load, type: Copy, dependsOn: Ping}
+          - {name: Audit, dependsOn: {Load: [Completed, Skipped]}}
+    """)
+    assert [[finding.path for finding in group.findings] for group in exploration.groups] == [["Load", "Ping"]]
+
+
+def test_a_condition_on_statuses_follows_the_failures(explore):
+    exploration = explore("""
+        activities:
+          - {name: A}
+          - {name: B}
+          - name: Any
+            type: IfCondition
+            dependsOn: {A: Completed, B: Completed}
+            expression: "@equals(activity('A').Status, 'Failed')"
+            then: [{name: Stop, type: Fail}]
+    """)
+    assert (paths(exploration), paths(exploration, "unreachable")) == ({"B": failing("B")}, {})
+
+
+def test_one_question_has_one_answer_and_only_a_needed_choice_is_written(explore):
+    exploration = explore("""
+        parameters: {full: {type: Bool}}
+        activities:
+          - name: First
+            type: IfCondition
+            expression: "@pipeline().parameters.full"
+            else:
+              - {name: Delta}
+              - {name: Note, dependsOn: {Delta: Failed}}
+              - {name: Again, type: IfCondition, expression: "@pipeline().parameters.full", then: [{name: Never}]}
+    """)
+    assert paths(exploration) == {"Delta": {"activities": {"Delta": "fail", "First": {"choose": False}}}}
+    assert paths(exploration, "unreachable") == {"Never": None}
+
+
+def test_a_shared_handler_and_a_handler_that_breaks(explore):
+    exploration = explore("""
+        activities:
+          - {name: A}
+          - {name: B}
+          - {name: Page, dependsOn: {A: Failed, B: Failed}}
+          - name: Log
+            type: WebActivity
+            dependsOn: {B: Completed}
+            typeProperties: {body: "@activity('B').error.message"}
+    """)
+    assert paths(exploration, "shared-handler") == {"Page": failing("A")}
+    assert paths(exploration, "broken-handler") == {"Log": failing()}
+
+
+def test_a_handler_that_takes_the_message_apart_gets_a_lifelike_one(explore):
+    exploration = explore("""
+        activities:
+          - {name: Copy}
+          - name: Alert
+            dependsOn: {Copy: Failed}
+            typeProperties: {body: "@split(activity('Copy').error.message, ',')[2]"}
+    """)
+    assert (list(paths(exploration)), exploration.complete) == (["Copy"], True)
+
+
+def test_errors_that_are_collected_and_rethrown_are_not_hidden(explore):
+    work = [{"name": f"a{n}"} for n in range(30)]
+    note = {"type": "AppendVariable", "variableName": "errors"}
+    notes = [{"name": f"n{n}", "value": n, "dependsOn": {f"a{n}": "Failed"}, **note} for n in range(30)]
+    check = {"name": "Any", "type": "IfCondition", "expression": "@not(empty(variables('errors')))"}
+    check |= {
+        "dependsOn": {f"n{n}": ["Succeeded", "Skipped"] for n in range(30)},
+        "then": [{"name": "F", "type": "Fail"}],
+    }
+    exploration = explore(json.dumps({"variables": {"errors": []}, "activities": [*work, *notes, check]}))
+    assert (exploration.findings, exploration.complete) == ([], True)
+
+
+def test_a_later_pass_can_wipe_out_the_trace_of_a_failure(explore):
+    exploration = explore("""
+        variables: {ok: true}
+        activities:
+          - name: Each
+            type: ForEach
+            items: [a, b]
+            isSequential: true
+            activities:
+              - {name: Copy}
+              - name: Note
+                type: SetVariable
+                dependsOn: {Copy: Completed}
+                variableName: ok
+                value: "@equals(activity('Copy').Status, 'Succeeded')"
+          - name: Check
+            type: IfCondition
+            dependsOn: Each
+            expression: "@variables('ok')"
+            else: [{name: Stop, type: Fail}]
+    """)
+    assert paths(exploration) == {"Each/Copy": failing("Each[0]/Copy")}
+
+
+def test_what_hangs_on_the_clock_is_left_and_not_called_unreachable(explore):
+    exploration = explore("""
+        activities:
+          - {name: Monday, type: IfCondition, expression: "@equals(dayOfWeek(utcNow()), 1)", then: [{name: Weekly}]}
+    """)
+    assert (exploration.findings, exploration.complete) == ([], False)
+    assert "'Weekly'" in exploration.left[0]
+
+
+def test_the_scenario_is_held_fixed_and_repeated_without_its_secrets(explore):
+    text = "    parameters: {key: {type: SecureString}, region: emea}" + TRY_CATCH
+    given = {"parameters": {"key": "hunter2", "region": "apac"}, "activities": {"Copy": {"duration": 5}}}
+    expected = {"parameters": {"region": "apac"}, "activities": {"Copy": {"outcome": "fail", "duration": 5}}}
+    assert paths(explore(text, given)) == {"Copy": expected}
+    assert paths(explore(text, {"activities": {"Copy": "succeed"}})) == {}
+    with pytest.raises(leafwise.InputError, match="did you mean 'Copy'"):
+        explore(text, failing("Cpy"))
+
+
+def test_a_sequence_is_tried_with_each_group_that_a_catch_selects(explore):
+    exploration = explore("""
+        steps:
+          - name: Guard
+            type: TryCatch
+            try: [{name: Load}]
+            catch:
+              - {errors: [file access], steps: [{name: Shrug}]}
+              - {errors: all, steps: [{name: Stop, type: Fail}, {name: After}]}
+    """)
+    assert paths(exploration) == {
+        "Load": {"activities": {"Load": {"outcome": "fail", "error": {"group": "file access"}}}}
+    }
+    assert (list(paths(exploration, "unreachable")), exploration.complete) == (["After"], True)
+
+
+def test_an_optional_task_hides_its_failure(explore):
+    tasks = [{"name": "w", "taskReferenceName": name, "type": "SIMPLE", "optional": name == "b"} for name in "ab"]
+    exploration = explore(json.dumps({"name": "flow", "tasks": tasks}))
+    assert paths(exploration) == {"b": failing("b")}
+    assert exploration.findings[0].fix == "Remove 'optional' from 'b'."
+
+
+def test_diagrams_that_grow_too_large_leave_what_single_runs_find(explore, monkeypatch):
+    monkeypatch.setattr(budget, "DIAGRAM_NODES", 1)
+    exploration = explore(TRY_CATCH)
+    assert (list(paths(exploration)), exploration.complete) == (["Copy"], False)
+
+
+def test_a_search_stops_when_told(explore):
+    assert explore(TRY_CATCH, should_stop=lambda: True).left == ["The search was cut short: it was interrupted."]
+
+
+def test_a_pipeline_that_calls_itself_is_incomplete(explore):
+    exploration = explore("""
+        name: main
+        activities:
+          - {name: Copy}
+          - {name: Retry, type: ExecutePipeline, pipeline: main, dependsOn: {Copy: Failed}}
+    """)
+    assert "Copy" in paths(exploration)
+    assert "calls itself" in exploration.left[0]
+
+
+def test_the_known_bug_is_found_and_its_fix_is_clean(corpus):
+    item, calls = "PL_FMD_LOAD_ALL.DataPipeline", {"PL_FMD_LOAD_LANDINGZONE", "PL_FMD_LOAD_BRONZE"}
+    assert set(paths(leafwise.load(corpus / "known-bugs" / item).explore())) == calls
+    assert not calls & set(paths(leafwise.load(corpus / "edkreuk+FMD_FRAMEWORK" / "src" / item).explore()))

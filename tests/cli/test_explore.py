@@ -1,0 +1,96 @@
+import json
+import shlex
+
+import pytest
+
+CHILD = """
+    name: Child
+    activities:
+      - {name: Copy sales, type: Copy}
+      - {name: Alert, dependsOn: {Copy sales: Failed}}
+"""
+PARENT = """
+    name: Parent
+    activities:
+      - {name: Run, type: ExecutePipeline, pipeline: Child}
+"""
+ACCEPT = """
+    accept:
+      - {pipeline: Child, kind: hidden-failure, path: Copy sales, reason: Loaded again tomorrow.}
+"""
+
+
+def test_a_finding_shows_how_to_open_it(cli, write):
+    result = cli("explore", write(CHILD))
+    assert result.exit_code == 1
+    assert "main.yaml:3:5" in result.stdout
+    assert all(len(line) <= 80 for line in result.stdout.splitlines() if "main.yaml" not in line)
+    _, *arguments = shlex.split(result.stdout.partition("See: ")[2].splitlines()[0].replace("\\", "/"))
+    assert arguments[1:] == ["--fail", "Copy sales"]
+    assert cli("run", *arguments).exit_code == 0
+
+
+def test_json_has_the_public_keys(cli, write):
+    told = json.loads(cli("explore", write(CHILD), "--json").stdout)
+    (finding,) = told["findings"]
+    assert (told["pipeline"], told["complete"]) == ("Child", True)
+    assert (finding["kind"], finding["path"]) == ("hidden-failure", "Copy sales")
+    assert finding["scenario"] == {"activities": {"Copy sales": "fail"}}
+
+
+def test_a_folder_tells_each_cause_once_and_goes_on_past_a_broken_pipeline(cli, write):
+    write(CHILD, "child.yaml")
+    write("activities: [{name: A, dependsOn: A}]", "cycle.yaml")
+    write("activities: [{name: A, dependson2: B}]", "typo.yaml")
+    result = cli("explore", write(PARENT, "parent.yaml").parent)
+    assert result.exit_code == 1
+    assert result.stdout.count("hidden-failure") == 1
+    assert "2 findings with 1 cause in 2 of 2 pipelines" in result.stdout
+    assert [line.partition(".yaml:1:")[0][-4:] for line in result.stderr.splitlines()] == ["typo", "ycle"]
+
+
+def test_an_accepted_finding_covers_its_callers_and_fails_nothing(cli, write, tmp_path):
+    write(ACCEPT, "leafwise-accept.yaml")
+    write(CHILD, "pipelines/child.yaml")
+    write(PARENT, "pipelines/parent.yaml")
+    result = cli("explore", tmp_path)
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "Accepted: 'Run/Copy sales': Loaded again tomorrow." in result.stdout
+
+
+def test_a_pipeline_cannot_accept_what_its_caller_hides(cli, write):
+    write(ACCEPT, "leafwise-accept.yaml")
+    write("{name: Child, activities: [{name: Copy sales}]}", "child.yaml")
+    parent = write(PARENT + "      - {name: Done, dependsOn: {Run: Completed}}", "parent.yaml")
+    told = json.loads(cli("explore", parent, "--json").stdout)
+    assert [finding["path"] for finding in told["findings"]] == ["Run", "Run/Copy sales"]
+
+
+def test_the_search_for_the_accept_file_ends_at_the_git_root(cli, write):
+    write(ACCEPT, "leafwise-accept.yaml")
+    write("", "repository/.git/HEAD")
+    assert cli("explore", write(CHILD, "repository/child.yaml")).exit_code == 1
+
+
+def test_stale_entries_are_mentioned(cli, write, tmp_path):
+    write(ACCEPT + "      - {pipeline: Gone, kind: unreachable, path: A, reason: Old.}", "leafwise-accept.yaml")
+    write("{name: Child, activities: [{name: Copy sales}]}")
+    result = cli("explore", tmp_path)
+    assert (result.exit_code, result.stdout.count("stale  ")) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("{pipeline: Child, kind: hidden-failure, path: A}", "has no 'reason'"),
+        ("{pipeline: Child, kind: hidden-failure, path: A, reason: ' '}", "the reason is empty"),
+        ("{pipeline: Child, kind: hiden-failure, path: A, reason: Meant.}", "did you mean 'hidden-failure'"),
+        ("Copy sales", "must be a mapping"),
+    ],
+)
+def test_a_bad_entry_is_reported_with_its_position(cli, write, entry, message):
+    write(f"accept: [{entry}]", "leafwise-accept.yaml")
+    result = cli("explore", write(CHILD))
+    assert result.exit_code == 2
+    assert "leafwise-accept.yaml:1:" in result.stderr
+    assert message in result.stderr
