@@ -94,3 +94,13 @@ def test_a_bad_entry_is_reported_with_its_position(cli, write, entry, message):
     assert result.exit_code == 2
     assert "leafwise-accept.yaml:1:" in result.stderr
     assert message in result.stderr
+
+
+def test_a_large_pipeline_in_a_folder_leaves_its_calls_to_their_own_pipelines(cli, write, tmp_path):
+    write(CHILD, "child.yaml")
+    calls = [{"name": f"Run {number}", "type": "ExecutePipeline", "pipeline": "Child"} for number in range(12)]
+    write(json.dumps({"name": "Parent", "activities": calls}), "parent.json")
+    child, parent = json.loads(cli("explore", tmp_path, "--json").stdout)["pipelines"]
+    assert (len(child["findings"]), parent["findings"], parent["folded"]) == (1, [], True)
+    alone = json.loads(cli("explore", tmp_path, "--pipeline", "Parent", "--json").stdout)
+    assert (len(alone["findings"]), len(alone["groups"]), alone["folded"]) == (12, 1, False)

@@ -44,12 +44,12 @@ class Maker:
             found.append(activity | self.kind(list(activity["dependsOn"]), depth))
         return found
 
-    def condition(self, parents, depth=0):
+    def condition(self, parents):
         choices = ["pipeline().parameters.ready", "equals(pipeline().parameters.mode, 'a')", "variables('flag')"]
         choices += ["equals(1, 2)", *(f"equals(activity('{name}').Status, 'Failed')" for name in parents * 2)]
         choices += [f"empty(activity('{name}')?.error?.message)" for name in parents]
-        if depth < 1 and self.random.random() < 0.3:
-            first, second = self.condition(parents, 1), self.condition(parents, 1)
+        if self.random.random() < 0.3:
+            first, second = self.random.sample(list(dict.fromkeys(choices)), 2)
             return f"{self.random.choice(['and', 'or'])}({first}, not({second}))"
         return self.random.choice(choices)
 

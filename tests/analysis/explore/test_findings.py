@@ -202,6 +202,23 @@ def test_an_optional_task_hides_its_failure(explore):
     assert exploration.findings[0].fix == "Remove 'optional' from 'b'."
 
 
+def test_an_assumption_does_not_dodge_the_branch_that_is_tried(explore):
+    def switch(name, cases):
+        given = {
+            "evaluatorType": "value-param",
+            "expression": "v",
+            "inputParameters": {"v": f"${{workflow.input.{name}}}"},
+        }
+        return {"name": name, "taskReferenceName": name, "type": "SWITCH", "decisionCases": cases, **given}
+
+    work = {"name": "w", "taskReferenceName": "work", "type": "SIMPLE"}
+    stop = {"name": "t", "taskReferenceName": "stop", "type": "TERMINATE"}
+    stop["inputParameters"] = {"terminationStatus": "FAILED"}
+    tasks = [switch("outer", {"on": [switch("inner", {"good": [work], "bad": [stop]})]})]
+    exploration = explore(json.dumps({"name": "flow", "tasks": tasks}))
+    assert (exploration.findings, exploration.complete) == ([], True)
+
+
 def test_diagrams_that_grow_too_large_leave_what_single_runs_find(explore, monkeypatch):
     monkeypatch.setattr(budget, "DIAGRAM_NODES", 1)
     exploration = explore(TRY_CATCH)

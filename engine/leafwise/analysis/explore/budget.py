@@ -19,6 +19,8 @@ TRIED_ACTIVITIES = 300_000
 """Run by a search that tries failures one by one and in pairs."""
 DEEPER_ACTIVITIES = 30_000
 """Run by that search beyond pairs."""
+TASK_WEIGHT = 6
+"""A Conductor task, with its scripts and paths, counts as this many activities."""
 FALLBACK_ACTIVITIES = 60_000
 """Run by it on a graph that the diagrams cannot hold."""
 

@@ -68,8 +68,7 @@ class Replays:
         text, cause = describe(kind, run, forced, chosen)
         if self._has_data:
             # Local data would answer some of the questions, and perhaps otherwise.
-            pinned = {each.run.path: Override(choose=way_taken(each.run)) for each in record.assumptions}
-            pinned = {path: entry for path, entry in pinned.items() if entry.choose is not UNSET}
+            pinned = {each.path: entry for each, entry in assumed_ways(record)}
             entries, chosen = {**pinned, **entries}, (*chosen, *(path for path in pinned if path not in entries))
         return Finding(kind, spot_of(run), text, cause, _written(self._with(entries)), forced, chosen)
 
@@ -92,7 +91,7 @@ class Replays:
     def _simulate(self, scenario: Scenario) -> Record:
         record = simulate(self.pipeline, scenario, self.find, None, self.should_stop, self._plans)
         stop_if(self.should_stop)
-        self.spent += len(record.runs) + 1
+        self.spent += (len(record.runs) + 1) * (budget.TASK_WEIGHT if self.pipeline.system is System.TASKS else 1)
         return record
 
 
@@ -114,6 +113,13 @@ def evidence(record: Record, kind: FindingKind) -> Iterator[ActivityRun]:
                     handles_it = any(link.other == index for link in failure_links(graph, follower))
                     if run and run.status == SKIPPED and handles_it and unmet_failure_links(run):
                         yield run
+
+
+def assumed_ways(record: Record) -> Iterator[tuple[ActivityRun, Override]]:
+    """For each branch or loop that was assumed, the entry that asks for the same."""
+    for assumption in record.assumptions:
+        if assumption.alternatives and (taken := way_taken(assumption.run)) is not UNSET:
+            yield assumption.run, Override(choose=taken)
 
 
 def way_taken(run: ActivityRun) -> Value:

@@ -64,7 +64,9 @@ class SymbolicSearch:
                     result.findings.append(finding)
                     self._told.add((kind, self._replays.pipeline, path))
         if surprise := self._surprise():
-            result.left.append(f"{quoted(surprise)} depends on timing, so the search may have missed something.")
+            result.left.append(
+                f"The search did not foresee how {quoted(surprise)} turns out, so it may miss something."
+            )
         else:
             self._add_unreachable(spots)
         for kind, paths in self._unconfirmed.items():

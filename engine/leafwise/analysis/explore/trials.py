@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from leafwise.analysis.explore import budget
 from leafwise.analysis.explore.findings import Exploration, Row, names
-from leafwise.analysis.explore.replays import FAIL, Entries, Replays, evidence
+from leafwise.analysis.explore.replays import FAIL, Entries, Replays, assumed_ways, evidence
 from leafwise.analysis.explore.unreachable import unreachable_findings
 from leafwise.analysis.spots import Spot, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
@@ -30,13 +30,15 @@ _PAIR = 2
 
 class _Trial(NamedTuple):
     is_deeper: bool
-    """Beyond a pair of failures and a pair of choices, and not on the way to anything new."""
+    """Beyond two failures, or three entries in all, and not on the way to anything new."""
     size: int
     failures: int
     number: int
     entries: Entries
     since: int
     """Only what begins after this is still to be decided, so that each combination comes up once."""
+    assumed: Sequence[tuple[int, str, Override]] = ()
+    """The ways that the run before this one was assumed to take, and when."""
 
 
 class TrialSearch:
@@ -55,7 +57,8 @@ class TrialSearch:
             self._try_while(self._allowance, deeper=False)
             has_tried_pairs = not self._queue or self._queue[0].is_deeper
             if has_tried_pairs:
-                self._try_while(budget.DEEPER_ACTIVITIES, deeper=True)
+                is_curious = any(spot.path not in self._reached for spot in spots)
+                self._try_while(budget.DEEPER_ACTIVITIES // (1 if is_curious else 5), deeper=True)
         finally:
             self._result.table = [self._rows.get(spot.path) or Row(spot.path, None) for spot in spots]
         unseen = [spot.path for spot in spots if spot.path not in self._reached]
@@ -72,6 +75,12 @@ class TrialSearch:
         while self._queue and self._replays.spent < limit and (deeper or not self._queue[0].is_deeper):
             trial = heapq.heappop(self._queue)
             record = self._replays.run(trial.entries)
+            if _misses_the_point(trial, record):
+                # An assumption leans away from a Fail, and so may dodge the very branch that is to be tried.
+                earlier = {path: entry for began, path, entry in trial.assumed if began < trial.since}
+                trial = trial._replace(entries={**earlier, **trial.entries})
+                record = self._replays.run(trial.entries)
+                self._is_exhaustive &= not _misses_the_point(trial, record)
             if record.halted:
                 self._is_exhaustive = False
                 if (
@@ -95,16 +104,17 @@ class TrialSearch:
         return len(self._reached) > before
 
     def _branch_out(self, trial: _Trial, record: Record, is_new: bool) -> None:
+        assumed = [(run.began, run.path, entry) for run, entry in assumed_ways(record)]
         for run, path, entry in (*self._failures(record, trial.since), *_other_ways(record, trial.since)):
             if path not in trial.entries:
                 size, failures = trial.size + 1, trial.failures + bool(entry.outcome)
-                is_deeper = max(failures, size - failures) > _PAIR and not is_new
+                is_deeper = (size > _PAIR + 1 or failures > _PAIR or (size > _PAIR and _is_repeat(run))) and not is_new
                 entries = {**trial.entries, path: entry}
                 if is_deeper and len(self._queue) > budget.DEEPER_ACTIVITIES:
                     self._is_exhaustive = False
                 else:
                     number = next(self._numbers)
-                    heapq.heappush(self._queue, _Trial(is_deeper, size, failures, number, entries, run.began))
+                    heapq.heappush(self._queue, _Trial(is_deeper, size, failures, number, entries, run.began, assumed))
 
     def _failures(self, record: Record, since: int) -> Iterator[tuple[ActivityRun, str, Override]]:
         passes = Counter[str]()
@@ -121,6 +131,14 @@ class TrialSearch:
                 continue
             for path in dict.fromkeys([in_any_pass, run.path] if passes[in_any_pass] == 1 else [run.path]):
                 yield from ((run, path, entry) for entry in _ways_to_fail(run))
+
+
+def _misses_the_point(trial: _Trial, record: Record) -> bool:
+    return bool(trial.entries) and not record.halted and next(reversed(list(trial.entries))) not in record.applied
+
+
+def _is_repeat(run: ActivityRun) -> bool:
+    return any(segment.number for segment in run.scope.segments)
 
 
 def _ways_to_fail(run: ActivityRun) -> list[Override]:

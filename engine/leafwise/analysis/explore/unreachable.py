@@ -88,6 +88,8 @@ def _never_entered(spot: Spot, owner: Spot) -> tuple[str, str]:
         return what, f"Correct what {name} tests, or remove what it never runs."
     if next(spot.callers(), None):
         return f"{what}, with the arguments of this call", "If the call is not meant to go there, accept this finding."
+    if not spot.pipeline.parameters and spot.pipeline.system is not System.TASKS:
+        return f"{what}, with the values that it is given", "Correct those values, or make them parameters."
     fix = "If other parameters lead there, explore with a scenario that sets them. Otherwise correct the expression."
     return f"{what}, with the parameters as they are", fix
 
