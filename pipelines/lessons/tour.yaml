@@ -96,9 +96,23 @@ lessons:
           which counts as a failure. With a success path beside the handler, this is do-if-else again.
 
   - title: Decisions
-    pipeline: ../no-file.yaml
+    pipeline: ../invalid-items.yaml
     steps:
-      - say: placeholder
+      - ask: >
+          This is a Conductor job: tasks run in order, and there are no leaves. Suppose that check_items completes
+          and answers NO, and that every task which runs completes too. What is the job's status?
+        given:
+          check_items: {output: {allValid: NO}}
+      - say: >
+          Only the cloud knows that answer, so Leafwise has assumed the happy case, and says so in the Why panel.
+          No guess is ever silent.
+      - do: Select are_items_valid with `j`, and press `a` to flip the assumption.
+        until: {status: FAILED}
+      - do: Press `c`, and read what ended the job.
+        until: {finished: true}
+      - say: >
+          No case matched, so the default ran, and its TERMINATE set the job's status. A decision can fail a job in
+          which nothing failed, or end it early and well.
 
   - title: Recovery
     pipeline: ../recoverable-load.yaml

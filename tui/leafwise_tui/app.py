@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -9,11 +10,13 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
+from textual.timer import Timer
 
 from leafwise.debug.breakpoints import Breakpoint
 from leafwise.debug.debugger import Debugger
 from leafwise.debug.memory import Memory
 from leafwise.examples import tour_file
+from leafwise.model.collector import resume_collecting
 from leafwise.model.problems import InputError
 from leafwise_tui.controls import toggle_playing
 from leafwise_tui.inks import DARK, LIGHT, TERMINAL
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
 
 _THEMES = (DARK.name, LIGHT.name, TERMINAL)
 DEFAULT_PACE = 1.0
+_IDLE_SECONDS = 5
+_AFTER_FIRST_FRAME = 0.3
 
 
 class LeafwiseApp(App[None]):
@@ -43,6 +48,8 @@ class LeafwiseApp(App[None]):
         self.lesson_title = ""
         self.keyboard = Keyboard(self, super().on_event)
         self._start = start
+        self._sweeper: Timer | None = None
+        self._swept = 0
         self._plays_at_once = pace is not None
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -54,9 +61,19 @@ class LeafwiseApp(App[None]):
         sys.setswitchinterval(0.0005)
         self._start(self)
         self.keyboard.hold()
+        self._sweeper = self.set_interval(_IDLE_SECONDS, self._sweep)
+        self.set_timer(_AFTER_FIRST_FRAME, resume_collecting)
+
+    def _sweep(self) -> None:
+        """Earlier runs are freed while nobody is typing, as a collection can take longer than a key press may."""
+        if self.view and not self.view.is_busy and self._swept != id(self.view.debugger.play):
+            self._swept = id(self.view.debugger.play)
+            gc.collect()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            if self._sweeper:
+                self._sweeper.reset()
             self.keyboard.receive(event)
         else:
             await super().on_event(event)

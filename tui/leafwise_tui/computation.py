@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
+from leafwise.model.collector import age_everything, collector_paused
+
 T = TypeVar("T")
 
 
@@ -21,7 +23,9 @@ class Computation(Generic[T]):
 
         def compute() -> None:
             try:
-                self._outcome.append(work(self._stop.is_set))
+                with collector_paused():
+                    self._outcome.append(work(self._stop.is_set))
+                    age_everything()
             except Exception as error:
                 self._error = error
             self._done.set()

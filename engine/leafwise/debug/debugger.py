@@ -147,7 +147,10 @@ class Debugger:
         self.hit = Hit(self.cursor, about, why) if about else None
         run = self.current
         is_before = run is self.stops.next_run(self.cursor)
-        self._anchor = _Anchor(Address.of(run) if run else None, is_before)
+        # Where nothing ran, the cursor is not at the end by choice.
+        self._anchor = (
+            _Anchor(Address.of(run) if run else None, is_before) if self.stops.all or not self.record.halted else None
+        )
         if run:
             self.tree.reveal(Address.of(run))
 

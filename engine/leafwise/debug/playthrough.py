@@ -68,7 +68,7 @@ class Playthrough:
             opened, changes, simulate(opened.pipeline, scenario, opened.find, data, should_stop), data
         )
         record = playthrough.record
-        if earlier is not None:
+        if earlier is not None and earlier.events and record.events:
             playthrough.earlier, playthrough.parting = earlier, parting(earlier, record)
         if record.halted is None:
             # A what-if whose activity was renamed away is told of in the Why panel, and is back if the name is.

@@ -45,7 +45,7 @@ def standing(row: Row, record: Record, cursor: int) -> Standing:
     if row.kind is Kind.FOLD:
         good, bad = _tally(row, cursor)
         if good + bad == len(row.passes):
-            return Standing(Tone.BAD, FAILED) if bad else Standing(Tone.GOOD, SUCCEEDED)
+            return Standing(Tone.BAD, FAILED) if bad else _ending_of(row.passes[-1])
         return Standing(Tone.RUNNING, "Running") if row.passes[0].began <= cursor else PENDING
     timed = row.run if row.kind is Kind.ACTIVITY else row.site.scope
     if timed is None:
@@ -54,12 +54,10 @@ def standing(row: Row, record: Record, cursor: int) -> Standing:
     if timed.began > cursor:
         return PENDING
     if timed.end is None or timed.ended > cursor:
-        if isinstance(timed, ScopeRun) and timed.frame.end is not None and timed.frame.body.ended <= cursor:
-            return Standing(Tone.SKIPPED, "Cut short")
         return Standing(Tone.RUNNING, "Running", spoken(record.time_at(cursor) - timed.start))
     time = spoken(timed.end - timed.start)
     if isinstance(timed, ScopeRun):
-        return Standing(Tone.BAD, FAILED, time) if timed.failure else Standing(Tone.GOOD, SUCCEEDED, time)
+        return _ending_of(timed)._replace(time=time)
     return Standing(tone_of(timed.status), _SHORT.get(timed.status, timed.status), time if timed.started else "")
 
 
@@ -117,6 +115,16 @@ def gutter(row: Row, tone: Tone, selected: Row | None = None) -> list[tuple[str,
 def is_leaf(row: Row) -> bool:
     is_graph = row.kind is Kind.ACTIVITY and row.site.pipeline.system is System.GRAPH
     return is_graph and not row.site.branch.graph.followers[row.index]
+
+
+def _ending_of(scope: ScopeRun) -> Standing:
+    if scope.failure:
+        return Standing(Tone.BAD, FAILED)
+    if scope.frame.pipeline.system is not System.TASKS:
+        return Standing(Tone.GOOD, SUCCEEDED)
+    # Conductor gives a branch or a pass no status of its own.
+    is_whole = all(run and run.status != "CANCELED" for run in scope.runs)
+    return Standing(Tone.GOOD, "Done") if is_whole else Standing(Tone.SKIPPED, "Cut short")
 
 
 def _tally(row: Row, cursor: int) -> tuple[int, int]:

@@ -49,11 +49,11 @@ class Stops:
         container = run and run.scope.owner
         if not container:
             return self.end
-        # A call that does not wait has ended long before its insides have.
-        left = max(
-            cursor,
-            min(container.ended, self.end) - 1,
-            *(s.ended - 1 for s in container.children[-1:] if s.end is not None),
+        # A call that does not wait, and a Conductor fork or decision, end long before their insides do.
+        insides = () if container.activity.role is Role.LOOP else container.children
+        left = (
+            max(cursor + 1, min(container.ended, self.end), *(each.ended for each in insides if each.end is not None))
+            - 1
         )
         return min(self._after(stops, left) for stops in list(self._levels(cursor))[1:])
 

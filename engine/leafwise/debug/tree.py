@@ -11,6 +11,7 @@ from leafwise.runtime.record import Record
 
 _SMALL_PIPELINE = 20
 _MOST_OPENED = 3000
+_DEEPEST_OPENED = 30
 
 
 class Tree:
@@ -76,7 +77,11 @@ class Tree:
         """Or close all, if all are open. Folds are left as they are."""
 
         def containers(rows: Sequence[Row]) -> list[Row]:
-            return [row for row in rows if row.kind is not Kind.FOLD and row.can_open(self.find)]
+            return [
+                row
+                for row in rows
+                if row.kind is not Kind.FOLD and row.depth < _DEEPEST_OPENED and row.can_open(self.find)
+            ]
 
         waiting, count = containers(self.top), 0
         for row in waiting:

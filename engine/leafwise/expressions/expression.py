@@ -65,7 +65,7 @@ class Expression:
         if self._long_calls is None:
             calls = calls_in(self._tree) if _CONNECTIVE.search(self.text) else ()
             self._long_calls = [c for c in calls if len(c.arguments) > 2 and c.function.name in ("and", "or")]
-        return tuple(map(self._too_long, self._long_calls))
+        return tuple(map(self._too_long, self._long_calls)) if self._long_calls else ()
 
     def _too_long(self, call: Call) -> ExpressionError:
         name, count = call.function.name, len(call.arguments)

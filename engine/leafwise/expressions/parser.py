@@ -69,6 +69,7 @@ class _Parser:
     """Reads one expression. `token` is the next unread token, and is empty at the end of the text."""
 
     __slots__ = ("end", "kind", "previous_end", "start", "text", "token")
+    token: str
 
     def __init__(self, text: str, position: int) -> None:
         self.text = text
@@ -82,11 +83,16 @@ class _Parser:
         return node
 
     def _advance(self) -> None:
-        match = _TOKEN.match(self.text, self.end)
+        position = self.previous_end = self.end
+        mark = self.text[position : position + 1]
+        # Half of all tokens are these, and need no pattern.
+        if mark in "(),.":
+            self.kind, self.token, self.start, self.end = "mark", mark, position, position + len(mark)
+            return
+        match = _TOKEN.match(self.text, position)
         assert match and match.lastgroup, "the last alternative matches anything"
-        self.previous_end: int = self.end
         self.kind = kind = match.lastgroup
-        self.token: str = match[kind]
+        self.token = match[kind]
         self.start, self.end = match.span(kind)
 
     def _value(self, depth: int) -> Node:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from leafwise.model.place import Position
 from leafwise.model.problems import InputError, Problem
 
 _PIPELINE_WORDS = re.compile(r"""\b(activities|steps|tasks)["']?\s*:|/pipelines["']""", re.IGNORECASE)
+_LEADING_NAME = re.compile(rb'\s*\{\s*"name"\s*:\s*"([\w .()-]+)"\s*,\s*"properties"')
+_HEAD_BYTES = 256
 
 
 class PipelineFile:
@@ -64,6 +67,15 @@ class PipelineFile:
         except InputError:
             return self.path.parent.name.casefold()
 
+    @cached_property
+    def _leading_name(self) -> str | None:
+        """The services write a pipeline's name first, so a file's first bytes mostly tell whose it is."""
+        found = None
+        if self.path.name != fabric.CONTENT:
+            with suppress(OSError), self.path.open("rb", buffering=0) as file:
+                found = _LEADING_NAME.match(file.read(_HEAD_BYTES))
+        return found[1].decode().casefold() if found else None
+
     @property
     def is_broken(self) -> bool:
         """Whether it was meant to hold a pipeline and cannot be read. Other broken files are not our business."""
@@ -76,6 +88,8 @@ class PipelineFile:
         """A quick test that never says no wrongly. `name` is folded."""
         if read := self.__dict__.get("pipelines"):
             return any(name in (each.name.casefold(), (each.logical_id or "").casefold()) for each in read)
+        if self._leading_name is not None:
+            return self._leading_name == name
         is_template = '"resources"' in self._searchable
         if not is_template and name not in self._searchable and re.fullmatch(r"[\w .-]+", name, re.ASCII):
             return False

@@ -43,6 +43,9 @@ def read_text(path: Path) -> str:
 def parse(file: str, text: str) -> Document:
     """JSON is parsed as JSON, as YAML readers refuse or misread some of it."""
     source, name = Source(file, text), file.lower()
+    if text.lstrip().startswith("```"):
+        fence = source.position_at(text.index("```"))
+        raise InputError.at(fence, "syntax", "the text is inside a Markdown code fence", "remove the lines with ```")
     if name.endswith(YAML_SUFFIXES) or not (name.endswith(SUFFIXES) or text.lstrip().startswith(("{", "["))):
         from leafwise.formats.yaml_text import parse_yaml
 

@@ -190,7 +190,11 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> InputError:
     lines = source.text.split("\n")
     character = lines[position.line - 1][position.column - 1 :][:1] if position.line <= len(lines) else ""
     fix = next((fix for words, fix in _FIXES.items() if words in cause), "check the indentation and the quotes")
-    if character == "\t":
+    # One that follows a colon or indents a line looks like a space, and is noticed only a line or so later.
+    if pasted := re.search(r"(?m)(?<=[:-])\xa0|^ *\xa0", source.text):
+        position = source.position_at(pasted.end() - 1)
+        cause, fix = "this is a no-break space, as text copied from a web page has", "type an ordinary space"
+    elif character == "\t":
         cause, fix = "a tab is used to indent", _FIXES["tab"]
     elif character and character in "@`%":
         cause, fix = f"a value cannot start with {character}", f'put it in double quotes: "{character}..."'

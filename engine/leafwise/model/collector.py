@@ -17,3 +17,14 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def age_everything() -> None:
+    """Move all objects to the oldest generation without walking them, so that only a full collection ever will."""
+    gc.freeze()
+    gc.unfreeze()
+
+
+def resume_collecting() -> None:
+    age_everything()
+    gc.enable()

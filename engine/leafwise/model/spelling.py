@@ -7,9 +7,11 @@ from collections.abc import Iterable
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name most like `word`, ignoring letter case."""
+    spellings = {name.casefold(): name for name in known}
+    if word.casefold() in spellings:
+        return spellings[word.casefold()]
     from difflib import get_close_matches
 
-    spellings = {name.casefold(): name for name in known}
     matches = get_close_matches(word.casefold()[:300], spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 

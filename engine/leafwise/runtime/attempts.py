@@ -10,8 +10,8 @@ from leafwise.model.pipeline import Role
 from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
 from leafwise.model.status import INACTIVE, SUCCEEDED
 from leafwise.model.values import Unknown, Value
-from leafwise.runtime.activities import BEHAVIOURS, Behaviour
-from leafwise.runtime.activities.work import external_work, forced_ending, has_policy
+from leafwise.runtime.activities import Behaviour, behaviour_of
+from leafwise.runtime.activities.work import forced_ending, has_policy
 from leafwise.runtime.engine import Engine, over_limit
 from leafwise.runtime.record import ActivityRun, Failure, ScopeRun
 from leafwise.runtime.scheduler import Process
@@ -25,7 +25,7 @@ def perform(engine: Engine, scope: ScopeRun, index: int, override: Override) -> 
         engine.finish(run, INACTIVE)
         return run
     step = Step(engine, run, override)
-    behaviour = BEHAVIOURS.get(activity.type, external_work)
+    behaviour = behaviour_of(activity.type)
     start, failure = run.start, None
     while True:
         try:

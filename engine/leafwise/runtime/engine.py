@@ -81,6 +81,9 @@ class Engine:
         """Whatever is worked out once for each activity or branch, by that activity or branch."""
         self.passed_over: frozenset[Branch] = frozenset()
         """Branches that are known to lead to a deliberate failure later on."""
+        self.counted: dict[int, Value] = {}
+        """The large values that `keep` has been told of, by identity."""
+        self._kept = 0
         self._should_stop = should_stop
 
     def for_trial(self) -> Engine:
@@ -151,6 +154,8 @@ class Engine:
 
     def retry(self, run: ActivityRun, start: float, end: float, error: Failure, wait: float = 0) -> None:
         """Record a failed attempt, to be followed by another `wait` seconds after its end."""
+        if len(run.retries) >= limits.RETRIES:
+            raise over_limit(run.activity, f"it is retried over the limit of {limits.RETRIES:,} times", "retry less")
         attempt = Attempt(start, end, error, self.next_cursor, end + wait)
         run.retries += (attempt,)
         self.record.events.append((EventKind.RETRY, self.scheduler.now, run, attempt))
@@ -185,6 +190,13 @@ class Engine:
         if self._should_stop is not None and self._should_stop():
             message = f"the run was interrupted at '{activity.name}'"
             raise InputError.at(activity.place.position, "interrupted", message, "what ran until then is shown")
+
+    def keep(self, size: int) -> None:
+        """Count bytes that stay in the record."""
+        self._kept += size
+        if self._kept > limits.KEPT_BYTES:
+            megabytes = limits.KEPT_BYTES >> 20
+            raise limits.LimitExceededError(f"the values that the run keeps are over the limit of {megabytes} MB")
 
     def _new_run(self, scope: ScopeRun, index: int) -> ActivityRun:
         activity, record = scope.branch.activities[index], self.record

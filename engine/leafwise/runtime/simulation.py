@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from leafwise.expressions import EPOCH, parse_timestamp
 from leafwise.model.collector import collector_paused
 from leafwise.model.pipeline import Branch, FindPipeline, Pipeline
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import Scenario
-from leafwise.runtime.data import LocalData, Occasion
 from leafwise.runtime.engine import Engine, rules_of
 from leafwise.runtime.hindsight import branches_to_pass_over, unforced
 from leafwise.runtime.record import Record
+
+if TYPE_CHECKING:
+    from leafwise.runtime.data import LocalData
 
 
 def simulate(
@@ -58,6 +60,8 @@ def _run(
     engine = Engine(record, find, data, should_stop)
     engine.plans, engine.passed_over = plans, passed_over
     if data is not None:
+        from leafwise.runtime.data import Occasion
+
         data.begin(Occasion(0, lambda: record.epoch, partial(record.draw, "script")))
     try:
         with collector_paused():
@@ -65,6 +69,9 @@ def _run(
             engine.scheduler.run()
     except InputError as error:
         record.halted = error
+    except MemoryError:
+        message = "the run needs more memory than this machine gives it"
+        record.halted = InputError.at(pipeline.place.position, "limit", message, "give its loops fewer passes")
     except RecursionError:
         message = "containers and calls are nested too deeply to run"
         record.halted = InputError.at(pipeline.place.position, "limit", message, "flatten them")

@@ -92,9 +92,12 @@ class RunState(Context):
     def item(self) -> Value:
         if self.tested_item is not UNSET:
             return self.tested_item
-        scope = self._inside("ForEach")
-        if scope is None:
-            raise ExpressionError("item() has a value only inside a ForEach or in a Filter's condition")
+        scope = self.scope
+        # This is a loop's commonest call, so it walks outward by itself.
+        while scope.number is None or scope.owner is None or scope.owner.activity.type != "ForEach":
+            if scope.owner is None or scope is scope.frame.body:
+                raise ExpressionError("item() has a value only inside a ForEach or in a Filter's condition")
+            scope = scope.owner.scope
         return scope.item
 
     def caught(self, part: str) -> Value:
@@ -131,10 +134,6 @@ class RunState(Context):
 
     def on_guess(self, text: str) -> None:
         """Called where the service's behaviour is unsettled."""
-
-    def _inside(self, container_type: str) -> ScopeRun | None:
-        inner = (s for s in self.scope.outward() if s.number is not None)
-        return next((s for s in inner if s.owner and s.owner.activity.type == container_type), None)
 
 
 class _Result(OpenObject):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import datetime
+from itertools import islice
+from sys import getsizeof
 from typing import Any, cast
 
 from leafwise.expressions import Context, ExpressionError, compile_value
@@ -22,6 +24,9 @@ from leafwise.runtime.secrets import reads_secret
 from leafwise.runtime.state import RunState
 
 INVALID_TEMPLATE = "InvalidTemplate"
+
+_LARGE = 1024
+_SAMPLE = 8
 
 _Compiled = dict[str, Callable[[Context], Value]]
 
@@ -51,7 +56,9 @@ class Step(RunState):
         self.volatile = False
         compiled = engine.plans.get(run.activity)
         if compiled is None:
-            compiled = engine.plans[run.activity] = {k: compile_value(v) for k, v in run.activity.properties.items()}
+            compiled = engine.plans[run.activity] = {
+                k: compile_value(v, _weighing) for k, v in run.activity.properties.items()
+            }
         self.compiled = cast(_Compiled, compiled)
 
     @property
@@ -147,6 +154,8 @@ class Step(RunState):
     def assign(self, name: str, value: Value) -> None:
         if isinstance(value, list | dict):
             check_size(value)
+        elif type(value) is str and len(value) > _LARGE and id(value) in self.engine.counted:
+            self.engine.keep(len(value))  # Shared in memory, but a report prints each assignment whole.
         self.scope.frame.variables.set(name, value, self.run, len(self.record.events) + 1)
 
     def unknown_output(self) -> Unknown:
@@ -183,6 +192,29 @@ class Step(RunState):
 def default_group(activity: Activity) -> str:
     """The exception group of a forced failure that names none."""
     return DATABASE_ACCESS if activity.type in ("Sql", "DataFlow") else EXECUTION
+
+
+def _weighing(text: str) -> Callable[[Context], Value]:
+    """Evaluates an expression whose result stays in the record, where a loop could pile up large ones."""
+    evaluate = compile_value(text)
+
+    def weighed(context: Context) -> Value:
+        value = evaluate(context)
+        kind = type(value)
+        if (kind is list or kind is dict or (kind is str and len(value) > _LARGE)) and isinstance(context, Step):
+            _weigh(context.engine, value)
+        return value
+
+    return weighed
+
+
+def _weigh(engine: Engine, value: Value) -> None:
+    """Roughly: the value itself, and its first few items."""
+    items = () if isinstance(value, str) else islice(value.values() if isinstance(value, dict) else value, _SAMPLE)
+    for part in (value, *items):
+        if (size := getsizeof(part)) > _LARGE and id(part) not in engine.counted:
+            engine.counted[id(part)] = part
+            engine.keep(size)
 
 
 def check_size(value: Value) -> None:

@@ -73,4 +73,8 @@ def main() -> None:
     # A command ends before collecting could pay off. The debugger switches it back on.
     gc.disable()
     use_utf8()
-    leafwise(prog_name="leafwise", windows_expand_args=False)
+    try:
+        leafwise(prog_name="leafwise", windows_expand_args=False)
+    finally:
+        # Spares the last collection a walk through a record that is about to go anyway.
+        gc.freeze()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -84,9 +83,6 @@ def show(start: Callable[[LeafwiseApp], object], pace: float | None) -> None:
     from leafwise_tui.app import LeafwiseApp
 
     app = LeafwiseApp(start, pace)
-    # What has been imported stays for good, so no later collection need look at it.
-    gc.freeze()
-    gc.enable()
     app.run()
     raise SystemExit(app.return_code)
 

@@ -7,42 +7,40 @@ a generator. Its type's properties are declared in `leafwise.model.activity_type
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 
 from leafwise.model.values import Value
-from leafwise.runtime.activities import (
-    assignments,
-    branches,
-    calls,
-    data_flow,
-    lookup,
-    loops,
-    metadata,
-    signals,
-    sql,
-    validation,
-)
 from leafwise.runtime.step import Step
 
 Behaviour = Callable[[Step], Value]
 
-BEHAVIOURS: dict[str, Behaviour] = {
-    "AppendVariable": assignments.append_variable,
-    "DataFlow": data_flow.data_flow,
-    "ExecutePipeline": calls.call_pipeline,
-    "Fail": signals.fail,
-    "Filter": loops.filter_items,
-    "ForEach": loops.for_each,
-    "GetMetadata": metadata.get_metadata,
-    "IfCondition": branches.if_condition,
-    "InvokePipeline": calls.call_pipeline,
-    "Lookup": lookup.look_up,
-    "SetVariable": assignments.set_variable,
-    "Sql": sql.run_sql,
-    "Switch": branches.switch,
-    "TryCatch": branches.try_catch,
-    "Until": loops.until,
-    "Validation": validation.validate,
-    "Wait": signals.wait,
-    "While": loops.while_loop,
-    "WorkFlow": branches.work_flow,
+_BEHAVIOURS = {
+    "AppendVariable": "assignments.append_variable",
+    "DataFlow": "data_flow.data_flow",
+    "ExecutePipeline": "calls.call_pipeline",
+    "Fail": "signals.fail",
+    "Filter": "loops.filter_items",
+    "ForEach": "loops.for_each",
+    "GetMetadata": "metadata.get_metadata",
+    "IfCondition": "branches.if_condition",
+    "InvokePipeline": "calls.call_pipeline",
+    "Lookup": "lookup.look_up",
+    "SetVariable": "assignments.set_variable",
+    "Sql": "sql.run_sql",
+    "Switch": "branches.switch",
+    "TryCatch": "branches.try_catch",
+    "Until": "loops.until",
+    "Validation": "validation.validate",
+    "Wait": "signals.wait",
+    "While": "loops.while_loop",
+    "WorkFlow": "branches.work_flow",
 }
+
+
+@cache
+def behaviour_of(activity_type: str) -> Behaviour:
+    """A run imports only the modules of the types that it meets."""
+    module, _, function = _BEHAVIOURS.get(activity_type, "work.external_work").partition(".")
+    behaviour: Behaviour = getattr(import_module(f"{__name__}.{module}"), function)
+    return behaviour

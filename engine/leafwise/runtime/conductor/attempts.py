@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from types import GeneratorType
 
-from leafwise.model import limits
 from leafwise.model.pipeline import Role
 from leafwise.model.scenario import UNSET, Outcome
 from leafwise.model.task_types import (
@@ -26,7 +25,7 @@ from leafwise.runtime.conductor.endings import end_workflow
 from leafwise.runtime.conductor.flow import Cause, Ending, ledger_of
 from leafwise.runtime.conductor.references import Reading
 from leafwise.runtime.conductor.task import TOO_BIG, RejectedError, TaskError, TaskStep, too_big
-from leafwise.runtime.engine import Engine, over_limit
+from leafwise.runtime.engine import Engine
 from leafwise.runtime.record import ScopeRun
 from leafwise.runtime.scheduler import LAST_TURN, Process
 
@@ -149,9 +148,10 @@ def _try_until_done(step: TaskStep) -> Process[Ending | None]:
             return _complete(step, output)
         if not _may_retry(step, error):
             return _fail(step, error)
-        engine.retry(run, start, step.time, error.failure)
-        retry = len(run.retries)
-        yield step.policy.delay(retry, engine.record.draw(run.path, retry))
+        retry = len(run.retries) + 1
+        delay = step.policy.delay(retry, engine.record.draw(run.path, retry))
+        engine.retry(run, start, step.time, error.failure, delay)
+        yield delay
         step.resolve_inputs()
         step.show_inputs()
         step.outcome = _forced_outcome(step, retry + 1)
@@ -188,10 +188,6 @@ def _may_retry(step: TaskStep, error: TaskError) -> bool:
         step.engine.note(run, f"Its totalTimeoutSeconds of {spoken(policy.total)} ran out with retries left.")
         error.ends_workflow = True
         return False
-    if len(run.retries) >= limits.TASK_RETRIES:
-        raise over_limit(
-            step.task, f"it is retried over the limit of {limits.TASK_RETRIES:,} times", "lower retryCount"
-        )
     return True
 
 

@@ -131,7 +131,6 @@ class Ledger:
         self.spinning: set[ActivityRun] = set()
         self.sizes: dict[int, tuple[Value, int]] = {}
         """Large values that have been measured, by identity."""
-        self.kept = 0
 
 
 def flow_of(frame: PipelineRun) -> Flow:

@@ -7,7 +7,6 @@ from typing import cast
 
 from leafwise.expressions import ExpressionError
 from leafwise.expressions.sizes import measure
-from leafwise.model import limits
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import Activity, Branch
 from leafwise.model.problems import InputError
@@ -89,7 +88,7 @@ class TaskStep:
         reading = Reading(self.engine.record, self.scope.frame)
         try:
             value = resolve(written, reading.read)
-            self._keep(reading.passes_copied * _BYTES_PER_PASS)
+            self.engine.keep(reading.passes_copied * _BYTES_PER_PASS)
             if isinstance(value, dict) and isinstance(written, dict):
                 for key, item in value.items():
                     self._measure(item, written[key])
@@ -118,7 +117,7 @@ class TaskStep:
             (run.children[-1] if run and run.children else self.scope).mark_volatile()
         if isinstance(result.value, list | dict):
             check_size(result.value)
-        self._keep(result.size)
+        self.engine.keep(result.size)
         return result.value
 
     def open(self, branch: Branch, number: int | None = None, item: Value = None) -> ScopeRun:
@@ -176,15 +175,7 @@ class TaskStep:
             size = measure(value)
             if size > _WORTH_REMEMBERING:
                 sizes[id(value)] = value, size
-                self._keep(size if isinstance(value, str) else 0)
-
-    def _keep(self, size: int) -> None:
-        ledger = ledger_of(self.engine)
-        ledger.kept += size
-        if ledger.kept > limits.KEPT_BYTES:
-            raise LimitExceededError(
-                f"the values that the run keeps are over the limit of {limits.KEPT_BYTES >> 20} MB"
-            )
+                self.engine.keep(size if isinstance(value, str) else 0)
 
 
 def too_big(task: Activity, error: Exception) -> InputError:
