@@ -1,0 +1,128 @@
+"""The pipelines that are timed: plain chains and loops, awkward shapes, each system's rules, and real ones."""
+
+import json
+import random
+
+EXPRESSIONS = [
+    "@concat('raw/', toLower('SALES'), '/', string(add(40, 2)))",
+    "@if(greater(length('orders'), 3), 'long', 'short')",
+    "@replace(toUpper('north-east'), '-', '_')",
+    "@join(split('a,b,c,d', ','), '|')",
+    "@mul(add(3, 4), sub(10, 2))",
+    "@and(equals(1, 1), not(empty('x')))",
+    "@substring('warehouse', 4, 5)",
+    "@first(createArray('x', 'y', 'z'))",
+    "@formatDateTime(addDays('2024-02-28T10:00:00Z', 2), 'yyyy-MM-dd')",
+    "part-@{add(1, 2)}-@{toUpper('eu')}.csv",
+]
+FLOW_ROWS = 100_000
+
+_REAL = {
+    "workspace": "Planning-Inspectorate+odw-synapse-workspace/workspace",
+    "real93": "Planning-Inspectorate+odw-synapse-workspace/workspace/pipeline/pln_saphr_harmonised_main_monthly.json",
+    "procfwk": "mrpaulandrew+procfwk/DataFactory/pipeline/02-Parent.json",
+}
+
+
+def _step(name, kind="Copy", after=(), on="Succeeded", **properties):
+    edges = [{"activity": each, "dependencyConditions": [on]} for each in after]
+    wrapped = {
+        key: {"value": value, "type": "Expression"} if str(value)[:1] == "@" else value
+        for key, value in properties.items()
+    }
+    return {"name": name, "type": kind, "dependsOn": edges, "typeProperties": wrapped}
+
+
+def _azure(activities, kind="String"):
+    declared = {"parameters": {"env": {"type": "string", "defaultValue": "dev"}}}
+    return {"properties": {"activities": activities, **declared, "variables": {name: {"type": kind} for name in "ab"}}}
+
+
+def _chain(length):
+    def link(n):
+        after = [f"s{n - 1}"] * bool(n)
+        if n % 2:
+            return _step(f"s{n}", "Wait", after, waitTimeInSeconds="@add(mod(length(variables('a')), 3), 1)")
+        value = f"@concat(pipeline().parameters.env, '-', string(add({n}, 1)))"
+        return _step(f"s{n}", "SetVariable", after, variableName="a", value=value)
+
+    return _azure([link(n) for n in range(length)])
+
+
+def _loop(passes, body, kind="String", sequential=True):
+    return _azure(
+        [_step("loop", "ForEach", isSequential=sequential, items=f"@range(1, {passes})", activities=body)], kind
+    )
+
+
+def _foreach(passes):
+    named = "@concat(pipeline().parameters.env, '-', string(item()))"
+    body = [
+        _step("name", "SetVariable", variableName="a", value=named),
+        _step("pause", "Wait", ["name"], waitTimeInSeconds="@add(mod(item(), 3), 1)"),
+        _step("upper", "SetVariable", ["pause"], variableName="b", value="@toUpper(variables('a'))"),
+    ]
+    return _loop(passes, body)
+
+
+def _tangle(size):
+    chance, activities = random.Random(size), []
+    for n in range(size):
+        after = {f"s{chance.randrange(max(n - 8, 0), n)}" for _ in range(chance.randint(1, 2))} if n else ()
+        activities.append(
+            _step(f"s{n}", after=sorted(after), on=chance.choice(["Succeeded"] * 4 + ["Failed", "Completed"]))
+        )
+    return _azure(activities)
+
+
+def _call(level):
+    calls = [
+        _step(
+            "next", "ExecutePipeline", ["work"], pipeline={"referenceName": f"deep{level + 1}"}, waitOnCompletion=True
+        )
+    ]
+    return _azure([_step("work"), *(calls if level < 30 else [])])
+
+
+def _documents():
+    rows = {"value": [{"id": n, "name": f"row {n}"} for n in range(50_000)]}
+    keep = _step("keep", "Filter", ["get"], items="@activity('get').output.value", condition="@less(item().id, 100)")
+    count = {"name": "bump", "type": "SetVariable", "variableName": "n", "value": "@add(variables('n'), 1)"}
+    block = {"name": "try", "type": "TryCatch", "try": [count, {"name": "raise", "type": "Fail"}], "catch": [{}]}
+    task = {"name": "page", "taskReferenceName": "page", "inputParameters": {"n": "${loop.output.iteration}"}}
+    paging = {"name": "loop", "taskReferenceName": "loop", "type": "DO_WHILE", "loopOver": [task]}
+    flow = {"name": "load", "type": "DataFlow", "source": "rows", "target": {"database": "db", "table": "t"}}
+    return {
+        **{f"chain{n}": _chain(n) for n in (1, 120, 1200)},
+        **{f"foreach{n}": _foreach(n) for n in (1000, 10_000, 100_000)},
+        **{f"deep{level}": _call(level) for level in range(31)},
+        "tangle120": _tangle(120),
+        "fan1000": _azure([*(_step(f"s{n}") for n in range(1000)), _step("all", after=[f"s{n}" for n in range(1000)])]),
+        "leaves3000": _azure([_step(f"s{n}") for n in range(3000)]),
+        "append30000": _loop(30_000, [_step("add", "AppendVariable", variableName="a", value="@item()")], "Array"),
+        "failing10000": _loop(
+            10_000, [_step("x", value="@div(1, 0)"), _step("log", after=["x"], on="Failed")], sequential=False
+        ),
+        "output50000": {"activities": [{"name": "get", "simulate": {"output": rows}}, keep]},
+        "steps10000": {
+            "variables": {"n": 0},
+            "steps": [
+                {"name": "loop", "type": "While", "expression": "@less(variables('n'), 10000)", "steps": [block]}
+            ],
+        },
+        "tasks10000": {"tasks": [{**paging, "loopCondition": "$.loop.iteration < 10000"}]},
+        "dataflow": {"data": {"rows": "../rows.csv", "db": "../db.sql"}, "steps": [flow]},
+    }
+
+
+def write_all(folder, corpus):
+    """Paths by name. The real pipelines are there only if the corpus is."""
+    files = {}
+    for name, document in _documents().items():
+        files[name] = folder / name.replace("deep", "deep ").split()[0] / "pipeline" / f"{name}.json"
+        files[name].parent.mkdir(parents=True, exist_ok=True)
+        files[name].write_text(json.dumps({"name": name, **document}, indent=1), encoding="utf-8")
+    home = folder / "dataflow"
+    (home / "db.sql").write_text("create table t (id integer, name text, amount real);")
+    (home / "rows.csv").write_text("id,name,amount\n" + "".join(f"{n},row {n},{n}.5\n" for n in range(FLOW_ROWS)))
+    return files | {name: corpus / path for name, path in _REAL.items() if (corpus / path).exists()}
