@@ -1,5 +1,8 @@
 """Past a limit, the refusal names the file and the limit, and exits 2."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from leafwise.model import limits
@@ -50,10 +53,17 @@ def test_input_past_a_limit(write, cli, name, text, words):
             "1,000 activity runs",
         ),
         ("TIMELESS_PASSES", spinning("0", "add(A, 1)"), "1,000 passes that take no time"),
+        ("KEPT_BYTES", "activities: [{name: A, typeProperties: {a: {b: '@string(range(0, 999))'}}}]", "the run keeps"),
+        ("RETRIES", "activities: [{name: A, simulate: fail, policy: {retry: 999999}}]", "limit of 1,000 times"),
     ],
-    ids=["file", "runs", "passes"],
+    ids=["file", "runs", "passes", "kept", "retries"],
 )
 def test_a_limit_that_takes_long_to_reach(write, cli, monkeypatch, limit, text, words):
     monkeypatch.setattr(limits, limit, 1000)
     result = cli("run", write(text))
     assert (result.exit_code, words in result.stderr) == (2, True)
+
+
+def test_the_manual_lists_every_limit():
+    page = (Path(__file__).parents[1] / "docs" / "limits.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"\| `([A-Z_]+)` \|", page)) == {name for name in vars(limits) if name.isupper()}

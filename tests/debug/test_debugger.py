@@ -16,7 +16,7 @@ from leafwise.model.scenario import Outcome
 
 PARALLEL = """
     activities:
-      - {name: Each, type: ForEach, items: [1, 2], isSequential: true, activities: [{name: Inner, simulate: {duration: 5}}]}
+      - {name: Each, type: ForEach, items: [1, 2], batchCount: 1, activities: [{name: Inner, simulate: {duration: 5}}]}
       - {name: Side}
       - {name: Later, dependsOn: Side}
       - {name: Last, dependsOn: [Each, Later]}
@@ -124,3 +124,9 @@ def test_any_state_file_opens_and_keeps_what_is_not_ours(write, stored):
     memory.remember_breakpoints(pipeline, [Breakpoint(Trigger.FAILURE)])
     assert Memory().breakpoints(pipeline) == [Breakpoint(Trigger.FAILURE)]
     assert ("later" in json.loads(memory.file.read_text())) == ("later" in stored)
+
+
+def test_opening_every_row_of_a_pipeline_that_calls_itself_ends(write):
+    tree = open_debugger(Launch(write("activities: [{name: Again, type: ExecutePipeline, pipeline: main}]"))).tree
+    tree.open_all()
+    assert len(tree.rows) == 31

@@ -63,7 +63,8 @@ def test_whatever_absorbs_a_failure_is_named(run, write):
         """
         activities:
           - {name: Fire, type: ExecutePipeline, pipeline: Child, waitOnCompletion: false}
-          - {name: Poll, type: Until, expression: "@equals(activity('Look').status, 'Succeeded')", activities: [{name: Look}]}
+          - {name: Poll, type: Until, expression: "@equals(activity('Look').status, 'Succeeded')",
+             activities: [{name: Look}]}
         """,
         {"Fire/Load": "fail", "Poll[0]/Look": "fail"},
     )

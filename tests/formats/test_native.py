@@ -52,6 +52,8 @@ def statuses(path, **activities):
         ("activities: []\n---\nactivities: []", "3:1", "second document"),
         ("activities: !!python/object/apply:os.system [ls]", "1:13", "tag"),
         ("", "1:1", "the file is empty"),
+        ("```yaml\nactivities: []\n```", "1:1", "Markdown code fence"),
+        ("name:\xa0P\nactivities: []", "1:6", "no-break space"),
         (
             "activities:\n- name: A\n- {name: I, type: IfCondition, expression: true, then: [{name: B, dependsOn: A}]}",
             "3:78",

@@ -46,7 +46,8 @@ def test_forcing_a_container_leaves_its_insides_alone(run, outcome, status):
 
 def test_choose_sets_passes_branches_and_cases(run):
     assert len(copies(run(LOOP, {"Each": {"choose": 5}}))) == 5
-    switch = "activities: [{name: S, type: Switch, on: a, cases: [{value: a}, {value: 7, activities: [{name: B}]}], default: [{name: C}]}]"
+    cases = "[{value: a}, {value: 7, activities: [{name: B}]}]"
+    switch = f"activities: [{{name: S, type: Switch, on: a, cases: {cases}, default: [{{name: C}}]}}]"
     assert "B" in run(switch, {"S": {"choose": 7}})
     assert "C" in run(switch, {"S": {"choose": "default"}})
     with pytest.raises(leafwise.InputError, match="'S' cannot choose \"z\""):

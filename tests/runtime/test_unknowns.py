@@ -21,7 +21,8 @@ def test_an_unknown_flows_through_expressions_and_says_where_it_came_from(run):
         variables: {a: '', b: ''}
         activities:
           - name: Get tables
-          - {name: A, type: SetVariable, dependsOn: Get tables, variableName: a, value: "@activity('Get tables').output.value"}
+          - {name: A, type: SetVariable, dependsOn: Get tables, variableName: a,
+             value: "@activity('Get tables').output.value"}
           - {name: B, type: SetVariable, variableName: b, value: "raw/@{pipeline().parameters.day}"}
     """)
     assert result.variables["a"] == {"$unknown": "Get tables.output.value"}
@@ -88,8 +89,10 @@ def test_the_defaults_of_loops_switches_filters_and_waits(run):
         activities:
           - name: Ask
           - {name: Each, type: ForEach, dependsOn: Ask, items: "@activity('Ask').output.all", activities: [{name: Use}]}
-          - {name: Poll, type: Until, dependsOn: Ask, expression: "@activity('Ask').output.done", activities: [{name: Look}]}
-          - {name: Keep, type: Filter, dependsOn: Ask, items: [1, 2], condition: "@less(item(), activity('Ask').output.n)"}
+          - {name: Poll, type: Until, dependsOn: Ask, expression: "@activity('Ask').output.done",
+             activities: [{name: Look}]}
+          - {name: Keep, type: Filter, dependsOn: Ask, items: [1, 2],
+             condition: "@less(item(), activity('Ask').output.n)"}
           - {name: Nap, type: Wait, dependsOn: Ask, waitTimeInSeconds: "@activity('Ask').output.n"}
           - {name: Call, type: ExecutePipeline, pipeline: Elsewhere}
           - name: Route
