@@ -21,7 +21,7 @@ from leafwise_tui.cli.findings import Report
 from leafwise_tui.cli.options import FILE
 from leafwise_tui.cli.output import BAD, GOOD, UNUSABLE, complain, json_option, say_json, say_lines
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @click.command(

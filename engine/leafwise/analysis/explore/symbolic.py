@@ -70,7 +70,7 @@ class SymbolicSearch:
         else:
             self._add_unreachable(spots)
         for kind, paths in self._unconfirmed.items():
-            why = "That hangs on the clock, on a race or on a long loop."
+            why = "That hangs on the clock, a race, a long loop or the text of an error."
             result.left.append(f"It is not settled whether {names(paths, 'or')} {_DOUBTS[kind]}. {why}")
         result.table = [] if self._is_brief else self._table(spots)
 
@@ -112,7 +112,9 @@ class SymbolicSearch:
         diagrams, tried = self._diagrams, 0
         parts = self._successes if kind is FindingKind.HIDDEN_FAILURE else []
         worlds = worlds & parts[0] if parts else worlds
-        while tried < (2 if kind is FindingKind.UNREACHABLE else _MOST_CANDIDATES):
+        # Where the model is wrong about one activity it tends to be wrong about many, and in the same way.
+        is_hopeful = kind is not FindingKind.UNREACHABLE and len(self._unconfirmed.get(kind, ())) < _MOST_CANDIDATES
+        while tried < (_MOST_CANDIDATES if is_hopeful else 1):
             decisions = diagrams.cheapest(worlds, self._by_path[path][0].variable)
             if decisions is None:
                 break
