@@ -72,6 +72,10 @@ def test_eval(cli):
     assert result.stderr.splitlines()[1:] == ["@add(1, 'x')", "        ^^^"]
 
 
+def test_a_mistyped_command_is_not_taken_for_a_path(cli):
+    assert "did you mean 'check'?" in cli("chekc", ".").stderr
+
+
 def test_help_version_and_completion(cli):
     assert cli("--version").stdout.startswith("leafwise 0.")
     assert "_LEAFWISE_COMPLETE" in cli("completion", "bash").stdout

@@ -4,8 +4,8 @@ import pytest
 
 from leafwise.debug.breakpoints import Breakpoint, Trigger
 from leafwise.debug.changes import Changes
-from leafwise.debug.debugger import open_debugger
-from leafwise.debug.launch import Launch
+from leafwise.debug.debugger import Debugger
+from leafwise.debug.launch import Launch, Opened
 from leafwise.debug.memory import Memory
 from leafwise.debug.moves import to_pattern
 from leafwise.debug.saving import save_scenario
@@ -22,6 +22,12 @@ PARALLEL = """
       - {name: Last, dependsOn: [Each, Later]}
       - {name: Alert, dependsOn: {Side: Failed}}
 """
+
+
+def open_debugger(launch, changes=None):
+    debugger = Debugger(Opened(*launch.open()), changes)
+    debugger.settle()
+    return debugger
 
 
 def visited(debugger, step):

@@ -84,6 +84,11 @@ def test_one_question_has_one_answer(run):
     assert [path for path in run(text, {"I": {"choose": False}}) if " " in path] == ["I no", "J yes", "K yes"]
 
 
+def test_what_cannot_be_true_is_never_assumed(run):
+    assert "I no" in run(asking(branch("I", "and(equals(X, 'a'), equals(X, 'b'))")))
+    assert "I yes" in run(asking(branch("I", "or(X, not(X))", STOP)))
+
+
 def test_the_defaults_of_loops_switches_filters_and_waits(run):
     result = run("""
         activities:

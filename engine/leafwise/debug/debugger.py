@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from leafwise.debug.breakpoints import Breakpoint, Hit, Trigger
 from leafwise.debug.changes import Changes
-from leafwise.debug.launch import Launch, Opened
+from leafwise.debug.launch import Opened
 from leafwise.debug.playthrough import Playthrough
 from leafwise.debug.rows import Address, Kind, Row
 from leafwise.debug.stepping import Stops, look_up
@@ -293,10 +293,3 @@ def _still_declared(changes: Changes, opened: Opened) -> Changes:
         return changes
     declared = {name.casefold() for name in pipeline.parameters}
     return changes._replace(parameters={k: v for k, v in changes.parameters.items() if k.casefold() in declared})
-
-
-def open_debugger(launch: Launch, changes: Changes | None = None) -> Debugger:
-    """A debugger that is paused before the first activity."""
-    debugger = Debugger(Opened(*launch.open()), changes)
-    debugger.settle()
-    return debugger

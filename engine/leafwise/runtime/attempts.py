@@ -13,6 +13,7 @@ from leafwise.model.values import Unknown, Value
 from leafwise.runtime.activities import Behaviour, behaviour_of
 from leafwise.runtime.activities.work import forced_ending, has_policy
 from leafwise.runtime.engine import Engine, over_limit
+from leafwise.runtime.overriding import overridden
 from leafwise.runtime.record import ActivityRun, Failure, ScopeRun
 from leafwise.runtime.scheduler import Process
 from leafwise.runtime.step import ActivityError, Step
@@ -48,24 +49,14 @@ def perform(engine: Engine, scope: ScopeRun, index: int, override: Override) -> 
 
 
 def _overridden(step: Step, behaviour: Behaviour) -> Process[Value]:
-    override, run, start = step.override, step.run, step.time
+    override, run = step.override, step.run
     step.outcome = run.forced = override.outcome_of(len(run.retries) + 1)
     activity = run.activity
     fails_partway = step.outcome is Outcome.FAIL and override.after_rows is not None and activity.type == "DataFlow"
     has_insides = bool(activity.branches) or activity.role is Role.CALL
     if step.outcome and not fails_partway and (has_insides or step.outcome is not Outcome.SUCCEED):
         behaviour = forced_ending
-    try:
-        output = behaviour(step)
-        if type(output) is GeneratorType:
-            output = yield from output
-    except ActivityError:
-        if step.outcome is not Outcome.SUCCEED:
-            raise
-        output = step.unknown_output()
-    if override.duration is not None and step.time < start + override.duration:
-        yield start + override.duration - step.time
-    return output if override.output is UNSET else override.output
+    return overridden(step, behaviour, ActivityError)
 
 
 def _wait_to_retry(step: Step, start: float, failure: Failure) -> Process[bool]:

@@ -57,25 +57,33 @@ class Facts:
                 return self.could_be(subject, value)
         return None
 
-    def suppose(self, question: Value, answer: bool) -> None:
-        """Take an answer, and whatever follows from it."""
+    def only_answer(self, question: Value) -> bool | None:
+        """Also where the other answer would contradict itself, as for `x` being both 'a' and 'b'."""
+        if (answer := self.truth(question)) is not None:
+            return answer
+        return next((not answer for answer in (True, False) if not self.fork().suppose(question, answer)), None)
+
+    def suppose(self, question: Value, answer: bool) -> bool:
+        """Take an answer, and whatever follows from it. Tells whether that was free of contradiction."""
         if not isinstance(question, Unknown):
-            return
+            return True
         function, arguments = question.function, question.arguments
+        holds = self.truth(question) in (None, answer)
         if function in ("not", "bool") and arguments:
-            self.suppose(arguments[0], answer == (function == "bool"))
+            holds &= self.suppose(arguments[0], answer == (function == "bool"))
         elif function in ("and", "or"):
             undecided = [argument for argument in arguments if self.truth(argument) is None]
             if answer == (function == "and") or (len(undecided) == 1 and self.truth(question) is None):
                 for argument in undecided:
-                    self.suppose(argument, answer)
+                    holds &= self.suppose(argument, answer)
         elif sides := comparison(question):
             subject, value = sides
             if isinstance(value, bool):
-                self.suppose(subject, answer == value)
+                holds &= self.suppose(subject, answer == value)
             else:
                 (self.settle if answer else self.exclude)(subject, value)
         self.settle(question, answer)
+        return holds
 
 
 def comparison(question: Unknown) -> tuple[Unknown, Value] | None:

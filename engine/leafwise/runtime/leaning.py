@@ -20,7 +20,7 @@ _ASSIGNING = ("SetVariable", "AppendVariable", "SET_VARIABLE")
 
 class Way(NamedTuple):
     branch: Branch
-    suppose: Callable[[Facts], None]
+    suppose: Callable[[Facts], object]
     """Notes what must be true of the unknown for the run to go this way."""
 
 

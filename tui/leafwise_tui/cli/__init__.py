@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import gc
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
 
 from leafwise.model.problems import InputError
+from leafwise.model.spelling import nearest
 from leafwise_tui.cli.output import UNUSABLE, complain, use_utf8
 
 _COMMANDS = {
@@ -38,6 +40,10 @@ class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Whatever names no command is for the debugger."""
         is_ours = bool(args) and args[0] in (*_COMMANDS, "-h", "--help", "--version")
+        if args and not is_ours and args[0].isalpha() and not Path(args[0]).exists():
+            meant = nearest(args[0], _COMMANDS)
+            if meant and not ctx.resilient_parsing:
+                ctx.fail(f"There is no file, folder or command '{args[0]}'; did you mean '{meant}'?")
         return super().parse_args(ctx, args if is_ours or (ctx.resilient_parsing and not args) else ["debug", *args])
 
     def invoke(self, ctx: click.Context) -> Any:

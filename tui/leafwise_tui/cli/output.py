@@ -12,15 +12,12 @@ from typing import Any, TypeAlias
 import click
 
 from leafwise.model.problems import Problem
-from leafwise.model.status import Tone
 from leafwise.model.text import printable
 
 GOOD, BAD, UNUSABLE = 0, 1, 2
 
 Piece: TypeAlias = str | tuple[str, str]
 """Text, or text with a style: a colour, "bold" or "dim"."""
-
-TONE_STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.TOLERATED: "yellow", Tone.RUNNING: "cyan"}
 
 INK_STYLES = {
     "name": "bold",
@@ -42,11 +39,6 @@ def use_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-
-
-def say(*pieces: Piece) -> None:
-    """Print one line."""
-    say_lines([pieces])
 
 
 def say_lines(lines: Iterable[Iterable[Piece]]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
+from itertools import takewhile
 
 from textual import events
 from textual.app import ComposeResult
@@ -76,7 +76,8 @@ class Panel(LinePanel):
     def on_key(self, event: events.Key) -> None:
         if event.key == "tab" and self.input.value:
             offers = [whole for whole, _ in self._offers()]
-            shared = commonprefix(offers)  # noqa: RUF071 (these are not paths)
+            letters = takewhile(lambda same: len(set(same)) == 1, zip(*offers, strict=False))
+            shared = "".join(same[0] for same in letters)
             self._type(shared if len(shared) > len(self.input.value) else offers[0] if offers else self.input.value)
         elif event.key in ("up", "down"):
             self.recalled = max(0, min(self.recalled + (1 if event.key == "down" else -1), len(self.history)))

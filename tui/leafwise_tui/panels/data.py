@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from leafwise.local import Table
 
 _WIDEST_COLUMN = 28
+_MOST_INLINE = 4
 _NO_DATA = " This pipeline binds no local database. Name one under `data`, in the pipeline or in a scenario."
 
 
@@ -48,14 +49,18 @@ def _laid_out(tables: list[Table]) -> Iterator[list[Mark]]:
     """The smallest first, so that a status table is not buried under the rows that it is about."""
     for table in sorted(tables, key=lambda each: each.count):
         repeats = f"  {counted(table.duplicates, 'duplicate')}" if table.duplicates else ""
-        yield [
+        title: list[Mark] = [
             (f" {table.database}.{table.name}", "heading"),
             (f"  {counted(table.count, 'row')}", "plain"),
             (repeats, "bold bad"),
         ]
-        cells = [
-            [cut(printable(_text(value)), _WIDEST_COLUMN) for value in row] for row in (table.columns, *table.rows)
-        ]
+        cells = [[cut(printable(_text(each)), _WIDEST_COLUMN) for each in row] for row in (table.columns, *table.rows)]
+        if table.count == 1 and len(table.columns) <= _MOST_INLINE:
+            for name, value in zip(*cells, strict=True):
+                title += [(f"  {name} ", "dim"), (value, "plain")]
+            yield title
+            continue
+        yield title
         widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
         for number, row in enumerate(cells):
             padded = (cell + " " * (width - columns(cell)) for cell, width in zip(row, widths, strict=True))

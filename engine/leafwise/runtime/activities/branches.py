@@ -24,7 +24,7 @@ from leafwise.runtime.step import ActivityError, Step
 DEFAULT = "default"
 
 _AVOIDING = ", as the first choice would end in a Fail"
-_AS_BEFORE = ", in line with an earlier answer"
+_AS_BEFORE = ", in line with what else is assumed"
 
 
 def if_condition(step: Step) -> Process[Value]:
@@ -49,7 +49,7 @@ def chosen_answer(step: Step) -> bool:
 
 def _assume_answer(step: Step, question: Unknown) -> bool:
     engine, branches = step.engine, step.run.activity.branches
-    answer, why = engine.facts.truth(question), _AS_BEFORE
+    answer, why = engine.facts.only_answer(question), _AS_BEFORE
     if answer is None:
         answers = (False, True) if _keeps_loop_going(step, question) else (True, False)
         ways = [Way(branches[0 if a else 1], partial(Facts.suppose, question=question, answer=a)) for a in answers]

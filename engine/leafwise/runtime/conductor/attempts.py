@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import GeneratorType
 
 from leafwise.model.pipeline import Role
 from leafwise.model.scenario import UNSET, Outcome
@@ -26,6 +25,7 @@ from leafwise.runtime.conductor.flow import Cause, Ending, ledger_of
 from leafwise.runtime.conductor.references import Reading
 from leafwise.runtime.conductor.task import TOO_BIG, RejectedError, TaskError, TaskStep, too_big
 from leafwise.runtime.engine import Engine
+from leafwise.runtime.overriding import overridden
 from leafwise.runtime.record import ScopeRun
 from leafwise.runtime.scheduler import LAST_TURN, Process
 
@@ -162,22 +162,12 @@ def _try_until_done(step: TaskStep) -> Process[Ending | None]:
 
 
 def _attempt(step: TaskStep) -> Process[Value]:
-    task, override, start = step.task, step.override, step.time
+    task = step.task
     behaviour = BEHAVIOURS.get(task.type, basics.external_work) if task.role is not Role.WORK else basics.external_work
     has_insides = task.role not in (Role.WORK, Role.CONTROL)
     if step.outcome and (has_insides or step.outcome is not Outcome.SUCCEED):
         behaviour = basics.forced_ending
-    try:
-        output = behaviour(step)
-        if type(output) is GeneratorType:
-            output = yield from output
-    except TaskError:
-        if step.outcome is not Outcome.SUCCEED:
-            raise
-        output = step.unknown_output()
-    if override.duration is not None and step.time < start + override.duration:
-        yield start + override.duration - step.time
-    return output if override.output is UNSET else override.output
+    return overridden(step, behaviour, TaskError)
 
 
 def _may_retry(step: TaskStep, error: TaskError) -> bool:

@@ -1,0 +1,40 @@
+"""What a scenario entry does to one attempt, by any system's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import GeneratorType
+from typing import Protocol, TypeVar
+
+from leafwise.model.scenario import UNSET, Outcome, Override
+from leafwise.model.values import Value
+from leafwise.runtime.scheduler import Process
+
+
+class Overridable(Protocol):
+    override: Override
+    outcome: Outcome | None
+
+    @property
+    def time(self) -> float: ...
+
+    def unknown_output(self) -> Value: ...
+
+
+S = TypeVar("S", bound=Overridable)
+
+
+def overridden(step: S, behaviour: Callable[[S], Value], failure: type[Exception]) -> Process[Value]:
+    """Run a behaviour, then hold it to a forced success, a duration and an output."""
+    override, start = step.override, step.time
+    try:
+        output = behaviour(step)
+        if type(output) is GeneratorType:
+            output = yield from output
+    except failure:
+        if step.outcome is not Outcome.SUCCEED:
+            raise
+        output = step.unknown_output()
+    if override.duration is not None and step.time < start + override.duration:
+        yield start + override.duration - step.time
+    return output if override.output is UNSET else override.output
