@@ -46,6 +46,7 @@ class Result:
     mismatches: list[Mismatch] = field(default_factory=list)
     reasons: list[Reason] = field(default_factory=list)
     assumptions: list[Reason] = field(default_factory=list)
+    not_reached: list[Reason] = field(default_factory=list)
     problems: tuple[Problem, ...] = ()
 
     @property
@@ -68,6 +69,7 @@ class Result:
             ],
             "reasons": [reason.text for reason in self.reasons],
             "assumptions": [reason.text for reason in self.assumptions],
+            "notReached": [reason.text for reason in self.not_reached],
             "problems": [problem.to_dict() for problem in self.problems],
         }
 
@@ -122,6 +124,7 @@ class _Runner:
         pipelines = workspace.with_callees(run.record.root.pipeline)
         self.coverage.add(run.record, ((str(Path(each.place.file).resolve()), each) for each in pipelines))
         result.assumptions = [reason for reason in run.explainer.assumptions() if reason.topic is not Topic.HEADING]
+        result.not_reached = run.explainer.not_reached
         result.reasons = _reasons(run, result.mismatches) if result.mismatches else []
         return result
 

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 CLEAN = "activities: [{name: A}]"
 WARNING = "activities: [{name: A, type: Wiat}]"
 ERROR = "activities: [{name: A, dependsOn: B}]"
@@ -49,3 +51,27 @@ def test_one_pipeline_of_a_folder(cli, write, tmp_path):
 
 def test_a_name_cannot_steer_the_terminal(cli, write):
     assert "\\x1b[2J" in cli("check", write('activities: [{name: "\\e[2J"}]')).stdout
+
+
+def test_a_secret_is_followed_through_a_call(cli, write):
+    copy = "{name: Keep, type: SetVariable, variableName: v, value: '@pipeline().parameters.x'}"
+    write(f"{{name: Child, parameters: {{x: ''}}, variables: {{v: ''}}, activities: [{copy}]}}", "child.yaml")
+    call = "{name: Call, type: ExecutePipeline, pipeline: Child, parameters: {x: '@pipeline().parameters.key'}}"
+    path = write(f"{{parameters: {{key: {{type: SecureString}}}}, activities: [{call}]}}")
+    assert "[secret-in-variable]" in cli("check", path).stdout
+
+
+def test_two_pipelines_that_a_call_could_mean_are_reported(cli, write):
+    write("{name: Child, activities: [{name: A}]}", "one.yaml")
+    write("{name: child, activities: [{name: B}]}", "two.yaml")
+    path = write("activities: [{name: Call, type: ExecutePipeline, pipeline: Child}]")
+    assert "[name-clash]" in cli("check", path).stdout
+    assert "also defined" in cli("run", path).stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "fix"),
+    [("onFailure", "dependsOn: {Earlier: Failed}"), ("retries", "policy: {retry: ...}"), ("duration", "simulate:")],
+)
+def test_a_key_from_another_tool_gets_its_spelling_here(cli, write, key, fix):
+    assert fix in cli("check", write(f"activities: [{{name: A, {key}: 1}}]")).output

@@ -104,3 +104,27 @@ def test_a_large_pipeline_in_a_folder_leaves_its_calls_to_their_own_pipelines(cl
     assert (len(child["findings"]), parent["findings"], parent["folded"]) == (1, [], True)
     alone = json.loads(cli("explore", tmp_path, "--pipeline", "Parent", "--json").stdout)
     assert (len(alone["findings"]), len(alone["groups"]), alone["folded"]) == (12, 1, False)
+
+
+def test_a_secure_output_stays_out_of_the_findings(cli, write):
+    text = "activities: [{name: Get, policy: {secureOutput: true}}, {name: Alert, dependsOn: {Get: Failed}}]"
+    scenario = write("activities: {Get: {output: {token: hunter22}}}", "given.yaml")
+    result = cli("explore", write(text), "--scenario", scenario, "--json")
+    assert (result.exit_code, "hunter22" in result.output) == (1, False)
+
+
+def test_what_needs_a_filter_to_keep_only_some_items_is_not_called_unreachable(cli, write):
+    path = write("""
+        activities:
+          - {name: Get}
+          - {name: Keep, dependsOn: Get, type: Filter, items: [1, 2],
+             condition: "@equals(item(), activity('Get').output.k)"}
+          - {name: One, dependsOn: Keep, type: IfCondition, then: [{name: Do}],
+             expression: "@equals(activity('Keep').output.FilteredItemsCount, 1)"}
+    """)
+    found = json.loads(cli("explore", path, "--json").stdout)
+    assert (found["findings"], found["complete"]) == ([], False)
+
+
+def test_a_run_that_fails_as_it_stands_is_pointed_out(cli, write):
+    assert "fails as it stands" in cli("explore", write("activities: [{name: A, type: Fail, message: m}]")).stdout

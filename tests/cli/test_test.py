@@ -90,3 +90,15 @@ def test_junit_is_valid_whatever_the_names_hold(cli, write, folder):
     assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("3", "1", "1")
     assert root.find(".//failure").get("message") == "the run's status: expected Failed, got Succeeded"
     assert "\x1b" not in result.output
+
+
+def test_junit_never_overwrites_a_pipeline(cli, write, folder):
+    write(PASSING, "plain.yaml")
+    before = (folder / "main.yaml").read_bytes()
+    assert cli("test", folder, "--junit", folder / "main.yaml").exit_code == 2
+    assert (folder / "main.yaml").read_bytes() == before
+
+
+def test_a_forced_activity_that_is_not_reached_is_reported(cli, write, folder):
+    case = "{pipeline: main.yaml, activities: {Alert: fail}, expect: {status: Succeeded}}"
+    assert "not reached" in cli("test", write(case, "idle.yaml")).stdout

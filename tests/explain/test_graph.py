@@ -80,3 +80,10 @@ def test_a_shared_handler_is_named_as_a_pattern(run):
     assert "Shared handler: H needs every one of its edges to hold, so it runs only if A and B both fail." in told(
         result
     )
+
+
+def test_a_failure_that_a_fail_raises_again_is_not_called_absorbed(run):
+    steps = "{name: Log, dependsOn: {A: Failed}}, {name: Raise, type: Fail, message: m, dependsOn: Log}"
+    text = " ".join(told(run(f"activities: [{{name: A}}, {steps}]", {"A": "fail"})))
+    assert "Raise fails on purpose in its place" in text
+    assert "Rethrow: if A fails" in text

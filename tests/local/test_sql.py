@@ -206,3 +206,8 @@ def test_what_is_no_database_cannot_be_connected_to(job, sql, write, tmp_path, n
     write("not a database, but long enough to have a header " * 9, "broken.db")
     assert job(sql("select 1"), text="a\n1", data={"db": tmp_path / name}).error.startswith("database connection")
     assert not (tmp_path / "missing.db").exists()
+
+
+def test_a_transaction_that_is_left_open_fails_and_is_rolled_back(job, sql):
+    done = job(sql("begin; delete from t"), schema="create table t (a); insert into t values (1);")
+    assert ("Add a commit" in done.error, done.rows) == (True, [(1,)])

@@ -94,3 +94,13 @@ def test_fabrics_retry_condition_and_doubling_wait(run):
     throttled, refused = (run(text, {"A": {"error": {"code": code}}}) for code in ("429", "401"))
     assert (throttled["A"].attempts, throttled.duration) == (4, 4 + 30 + 60 + 120)
     assert (refused["A"].attempts, refused.duration) == (1, 31)
+
+
+def test_what_times_out_has_no_output(run):
+    result = run("activities: [{name: A, policy: {timeout: 10m}}]", {"A": {"duration": 700, "output": {"a": 1}}})
+    assert (result["A"].status, result["A"].output, result.duration) == ("TimedOut", None, 600)
+
+
+def test_plain_work_has_nothing_to_choose(run):
+    with pytest.raises(leafwise.InputError, match="'A' cannot choose 3"):
+        run("activities: [{name: A}]", {"A": {"choose": 3}})

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 SECRET = "hunter22"
 HEAD = f"""
     parameters: {{key: {{type: SecureString, defaultValue: {SECRET}}}}}
@@ -46,3 +48,35 @@ def test_a_copy_in_a_variable_is_not_masked(run):
         HEAD + "      - {name: Leak, type: SetVariable, variableName: copy, value: '@pipeline().parameters.key'}"
     )
     assert result.variables == {"copy": SECRET}
+
+
+KEY = "pipeline().parameters.key"
+
+
+@pytest.mark.parametrize(
+    "activity",
+    [
+        {"type": "Filter", "items": f"@createArray({KEY})", "condition": "@greater(int(item()), 1)"},
+        {"type": "Filter", "items": "@activity('Get').output.value", "condition": "@greater(item().token, 1)"},
+        {"policy": {"timeout": f"@{KEY}"}},
+        {"type": "IfCondition", "expression": f"@equals(activity('Ask').output.value[{KEY}], 1)"},
+    ],
+)
+def test_a_message_never_quotes_a_secret(run, activity):
+    text = f"""
+      - {{name: Ask}}
+      - {{name: Get, policy: {{secureOutput: true}}, simulate: {{output: {{value: [{{token: {SECRET}}}]}}}}}}
+      - {json.dumps({"name": "Use", "dependsOn": ["Ask", "Get"], **activity})}
+    """
+    result = run(HEAD + text)
+    assert result["Use"].error or result.assumptions
+    assert SECRET not in reported(result)
+
+
+def test_an_argument_that_is_marked_secure_is_masked_in_the_child(run, write):
+    stop = "{name: Stop, type: Fail, message: '@pipeline().parameters.key', errorCode: x}"
+    write(f"{{name: Child, parameters: {{key: ''}}, activities: [{stop}]}}", "child.yaml")
+    arguments = f"{{key: {{type: SecureString, value: {SECRET}}}}}"
+    result = run(f"activities: [{{name: Call, type: ExecutePipeline, pipeline: Child, parameters: {arguments}}}]")
+    assert result.status == "Failed"
+    assert SECRET not in reported(result)

@@ -137,3 +137,26 @@ def test_the_same_inputs_give_the_same_record(run):
     assert first.to_dict() == again.to_dict()
     assert len(set(first.variables["v"])) == 2
     assert first.variables["v"][0].endswith("2030-05-06T07:00:00.0000000Z")
+
+
+def test_comparisons_of_one_number_agree(run):
+    second, third = branch("B", "lessOrEquals(X, 0)", after="A"), branch("C", "equals(X, 0)", after="B")
+    result = run(asking(branch("A", "greater(X, 0)"), second, third))
+    assert [result[name].status for name in ("A yes", "B no", "C no")] == ["Succeeded"] * 3
+
+
+def test_a_loop_makes_as_many_passes_as_an_earlier_branch_allows(run):
+    loop = """
+      - {name: Each, dependsOn: A, type: ForEach, items: "@activity('Ask').output.x", activities: [{name: Do}]}"""
+
+    def passes(question, answer):
+        result = run(asking(branch("A", question), loop), {"A": {"choose": answer}})
+        return sum(each.path.endswith("/Do") for each in result.activities)
+
+    assert (passes("greater(length(X), 0)", False), passes("greater(length(X), 2)", True)) == (0, 3)
+    assert (passes("empty(X)", True), passes("empty(X)", False)) == (0, 1)
+
+
+def test_a_guess_that_forces_a_later_failure_is_turned(run):
+    stop = "{name: Stop, type: Fail, message: m, errorCode: c}"
+    assert run(asking(branch("A", "X"), branch("B", "X", stop, after="A"))).status == "Succeeded"

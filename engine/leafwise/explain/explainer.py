@@ -37,8 +37,10 @@ class _Absorbed(NamedTuple):
 class Explainer:
     """What does not depend on the cursor is worked out once, so that each step costs only its sentences."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, exists: Callable[[str], object] = bool) -> None:
+        """`exists` tells whether a path still names an activity, for a debugger in which one may be renamed."""
         self.record = record
+        self._exists = exists
         self._account_of = cache(self._new_account)
         self._account = self._account_of(record.root.pipeline.system)
 
@@ -50,7 +52,7 @@ class Explainer:
         """The most important first."""
         account, has_verdict = self._account, self.has_verdict
         reasons = [account.verdict(cursor), *account.deciding(cursor)] if has_verdict else list(self._no_verdict())
-        reasons += [*self._absorbed(cursor), *self._not_reached]
+        reasons += [*self._absorbed(cursor), *self.not_reached]
         reasons += account.patterns(cursor) if has_verdict else ()
         told = {reason.marked for reason in reasons}
         told_of = {reason.run for reason in reasons if reason.topic is Topic.LEAF}
@@ -83,7 +85,8 @@ class Explainer:
         for group in groups[:_MOST_ASSUMPTIONS]:
             latest = group[max(bisect_right(group, cursor, key=lambda each: each.since) - 1, 0)]
             repeats = f" ({len(group):,} times)" if len(group) > 1 else ""
-            text = f"{named(latest.run.name)}: {latest.text}{repeats}"
+            within = f", in {latest.run.frame.pipeline.name}" if latest.run.frame.caller else ""
+            text = f"{named(latest.run.name)}{within}: {latest.text}{repeats}"
             tone = None if latest.since <= cursor else Tone.PENDING
             yield Reason(Topic.ASSUMPTION, text, tone, latest.run, assumption=latest)
         if len(groups) > _MOST_ASSUMPTIONS:
@@ -141,7 +144,7 @@ class Explainer:
         return list(groups.values())
 
     @cached_property
-    def _not_reached(self) -> list[Reason]:
+    def not_reached(self) -> list[Reason]:
         record, reasons = self.record, []
         entries = record.scenario.activities.items()
         unused = ((path, entry.outcome) for path, entry in entries if entry.outcome and path not in record.applied)
@@ -149,7 +152,8 @@ class Explainer:
             ending = path.casefold().strip()
             namesakes = (run for run in record.runs if run.status == SKIPPED and ending.endswith(run.name.casefold()))
             skipped = next((run for run in namesakes if match(path, run.scope.segments, run.name)), None)
-            why = "it is skipped" if skipped else "the run does not go there"
-            text = f"{named(path)} is forced to {_FORCED_TO[outcome]}, but it is not reached: {why}."
+            why = "the run does not go there" if self._exists(path) else "there is no such activity any more"
+            text = f"{named(path)} is forced to {_FORCED_TO[outcome]}, but it is not reached"
+            text += f". {next(self.about(skipped, LATEST)).marked}" if skipped else f": {why}."
             reasons.append(Reason(Topic.NOT_REACHED, text, Tone.ABSENT, skipped, pattern=path))
         return reasons

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -267,8 +267,21 @@ class GraphAccount(Account):
                     met.add(follower)
                     below.append(follower)
         names, is_one = listed([absorber.name for absorber in absorbers], 3), len(absorbers) == 1
+        if raised := self._rethrow(absorbers):
+            leads = "" if raised in absorbers else f"{names} handles it, and then "
+            return f"what the leaves see is not that failure: {leads}{named(raised.name)} fails on purpose in its place"
         verb = "ran" if all(absorber.began <= cursor for absorber in absorbers) else "will run"
         return f"no leaf sees that failure: {names} {verb} after it and {'absorbs' if is_one else 'absorb'} it"
+
+    def _rethrow(self, handlers: Iterable[ActivityRun]) -> ActivityRun | None:
+        """A Fail that the leaves see, among what runs after a failure."""
+        after = list(handlers)
+        for run in islice(after, _MOST_LEAVES):
+            if run.activity.type == "Fail" and run.error and _index(run) in self._seen_in(run.scope):
+                return run
+            followers = (run.scope.runs[link.other] for link in run.scope.branch.graph.followers[_index(run)])
+            after += (each for each in followers if each and each.started and not run.error and each not in after)
+        return None
 
     def _edges(self, run: ActivityRun) -> list[tuple[ActivityRun, Link]]:
         links = run.scope.branch.graph.parents[_index(run)]

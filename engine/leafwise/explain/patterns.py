@@ -32,6 +32,8 @@ def pattern_around(branch: Branch, work: int) -> Pattern | None:
     text = None
     if handlers and not handling:
         text = next(_shared_handler(branch, handlers), None)
+    elif not is_seen and (raising := _rethrows(branch, endings, work)):
+        text = f"Rethrow: if {subject} fails, that leads to {listed(raising, 2)}, a Fail, which counts in its place."
     elif handling and is_seen and on_success:
         skipped = listed([names[index] for index in on_success], 2)
         text = (
@@ -60,12 +62,23 @@ def _holds(link: Link, status: str) -> bool:
     return edge_holds(link.conditions, ENDINGS[status], False)
 
 
-def _if_alone_fails(branch: Branch, work: int) -> dict[int, Ending[bool]]:
+def _if_alone_fails(branch: Branch, work: int, *then: int) -> dict[int, Ending[bool]]:
+    """`then` fail too, if they are reached."""
     endings: dict[int, Ending[bool]] = {}
     for index in branch.graph.order:
         edges = [(conditions, endings[parent]) for parent, conditions in branch.graph.parents[index]]
-        endings[index] = ENDINGS[FAILED if index == work else SUCCEEDED if starts(edges, True, False) else SKIPPED]
+        status = (FAILED if index in then else SUCCEEDED) if starts(edges, True, False) else SKIPPED
+        endings[index] = ENDINGS[FAILED if index == work else status]
     return endings
+
+
+def _rethrows(branch: Branch, endings: dict[int, Ending[bool]], work: int) -> list[str]:
+    """The Fail activities that only this failure leads to, if they fail the scope."""
+    graph, calm = branch.graph, _if_alone_fails(branch, -1)
+    fails = [i for i, each in enumerate(branch.activities) if each.type == "Fail" and calm[i].skipped]
+    raised = [index for index in fails if not endings[index].skipped]
+    is_seen = raised and scope_fails(graph, _if_alone_fails(branch, work, *raised), False)
+    return [branch.activities[index].name for index in raised] if is_seen else []
 
 
 def _on_skip(branch: Branch, endings: dict[int, Ending[bool]], on_success: list[int]) -> list[str]:

@@ -43,6 +43,10 @@ def _chain(start: Evaluator, steps: list[Step], computed_keys: list[Evaluator | 
         for key, compute, step in plan:
             if compute:
                 key = compute(context)
+                if isinstance(value, Unknown):
+                    # A computed key may be a secret, so it must not become a part of the unknown's name.
+                    value = Unknown.derived("member", (value, key))
+                    continue
             elif isinstance(value, dict) and key in value:
                 value = value[key]
                 continue

@@ -183,7 +183,11 @@ class _Parser:
     def _bare_name(self, name: str, span: Span) -> ExpressionError:
         if function := FUNCTIONS.get(name.lower()):
             return self._error(f"{function.name} is a function; call it as {function.signature}", span)
-        fix = "start with @@ to keep the @ as text" if span[0] == 1 else "put text in single quotes"
+        fix = (
+            "put text in single quotes, or start with @@ to keep an @ as text"
+            if span[0] == 1
+            else "put text in single quotes"
+        )
         return self._error(f"'{shorten(name, 60)}' is neither a call nor a literal; {fix}", span)
 
     def _unexpected(self, wanted: str, fix: str = "") -> ExpressionError:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import NamedTuple
 
 from leafwise.expressions import is_expression, unwrap
 from leafwise.formats.documents import entry
 from leafwise.formats.edges import read_edges
-from leafwise.formats.overrides import read_group, read_override
+from leafwise.formats.overrides import OVERRIDE, read_group, read_override
 from leafwise.formats.reader import Fields, Reader
 from leafwise.model.activity_types import ACTIVITY_TYPES, CASE, CATCH, LOAD_SOURCE, LOAD_TARGET, ActivityType
 from leafwise.model.error_groups import ALL
@@ -59,6 +59,10 @@ COMMON_KEYS = (
 )
 EXTERNAL = ActivityType("", "Work that is done outside the pipeline service.", (), Role.WORK, open_ended=True)
 
+_WIRING_WORDS = {
+    **dict.fromkeys(("onfailure", "onfail", "onerror"), FAILED),
+    **dict.fromkeys(("onsuccess", "after", "needs", "next", "upstream", "requires"), SUCCEEDED),
+}
 _BRANCHES = {
     "ifTrueActivities": ("true", True),
     "ifFalseActivities": ("false", False),
@@ -104,7 +108,7 @@ class ActivityReader:
         reader, written_type = self.reader, str(entry(value, "type") or "").strip()
         kind = ACTIVITY_TYPES.get(written_type.casefold(), EXTERNAL)
         shapes = _shapes(kind.name)
-        fields = reader.fields(value, place, shapes.whole, hint=self._hint(kind, written_type, value))
+        fields = reader.fields(value, place, shapes.whole, hint=partial(self._stray_key_fix, kind, written_type))
         if not isinstance(value, dict) or not reader.require(fields, _shapes("").whole, "an activity"):
             return None
         name, is_inactive = fields["name"], fields.get("state") == INACTIVE
@@ -134,15 +138,23 @@ class ActivityReader:
             description=fields.get("description", ""),
         )
 
-    def _hint(self, kind: ActivityType, written_type: str, value: Value) -> str:
-        """The fix for a stray key, which on external work most often means that the type is mistyped or missing."""
-        if kind is not EXTERNAL or self.reader.lenient or not isinstance(value, dict):
-            return ""
-        if all(_shapes("").whole.find(key) for key in value):
+    def _stray_key_fix(self, kind: ActivityType, written_type: str, key: str) -> str:
+        """For a key that resembles none of the activity's own."""
+        word = key.casefold().replace("_", "")
+        if word in _WIRING_WORDS:
+            return f"an edge is written on the later activity, as dependsOn: {{Earlier: {_WIRING_WORDS[word]}}}"
+        if setting := nearest(key, POLICY.spellings, cutoff=0.65):
+            return f"write it as policy: {{{setting}: ...}}"
+        if setting := nearest(key, OVERRIDE.spellings, cutoff=0.9):
+            return f"write it as simulate: {{{setting}: ...}}"
+        if kind is not EXTERNAL:
             return ""
         if meant := nearest(written_type, (known.name for known in ACTIVITY_TYPES.values()), cutoff=0.7):
             return f"'{written_type}' is not a built-in type: did you mean '{meant}'?"
-        return "give a built-in 'type' that has this key, or move it under 'typeProperties'"
+        owners = [known.name for known in ACTIVITY_TYPES.values() if _shapes(known.name).properties.find(key)]
+        if owners and not written_type:
+            return f"add the type that it belongs to, such as type: {owners[0]}"
+        return "if it is a setting of the external work itself, move it under 'typeProperties'"
 
     def _properties(self, fields: Fields, kind: ActivityType, shape: Shape) -> Fields:
         """A type's own properties, from beside the name and from under typeProperties."""

@@ -139,6 +139,15 @@ class Catalog:
             self._found[key] = next(self._candidates(key[0], caller), None)
         return self._found[key]
 
+    def with_namesakes(self, pipelines: list[Pipeline]) -> list[Pipeline]:
+        """Also whatever stands beside a called pipeline under the same name, and so could have been meant."""
+        called = (each for each in pipelines if self.is_folder or self._file(Path(each.place.file)) not in self.opened)
+        found = list(pipelines)
+        for pipeline in (each for each in called if each.dialect in ("yaml", "azure")):
+            name, beside = pipeline.name.casefold(), self._listing(Path(pipeline.place.file).parent, deep=False)
+            found += _answering(name, pipeline, (file for file in beside if file.may_define(name)))
+        return list(dict.fromkeys(found))
+
     def broken(self, name: str, caller: Pipeline | None = None) -> InputError | None:
         """Why a pipeline was not found, if that is because its file cannot be read."""
         name = name.casefold()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from leafwise.formats.documents import entry
 from leafwise.formats.reader import Fields, Reader
-from leafwise.model.conversion import TYPE_NAMES, convert
+from leafwise.model.conversion import SECURE_STRING, TYPE_NAMES, convert, is_secure_literal
 from leafwise.model.pipeline import Declaration
 from leafwise.model.place import Place
 from leafwise.model.scenario import Binding
@@ -53,8 +53,8 @@ def _spelled_out(reader: Reader, name: str, value: Value, place: Place) -> Decla
     if written and declared is None and not reader.lenient:
         fix = suggest(written, dict.fromkeys(TYPE_NAMES.values()))
         reader.refuse(fields.place_of("type"), "unknown-value", f"unknown type '{written}'", fix)
-    if entry(default, "type") == "SecureString":
-        default = entry(default, "value")
+    if is_secure_literal(default):
+        declared = SECURE_STRING
     return Declaration(name, declared, convert(default, declared), default is not None, place)
 
 

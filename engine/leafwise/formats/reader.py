@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from leafwise.expressions import is_expression, unwrap
 from leafwise.model.conversion import convert
@@ -12,6 +12,8 @@ from leafwise.model.shapes import Key, Kind, Shape
 from leafwise.model.spelling import nearest, suggest
 from leafwise.model.timespan import read_seconds
 from leafwise.model.values import Unknown, Value, preview
+
+Hint = Callable[[str], str]
 
 _MOST_PROBLEMS = 100
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -57,8 +59,10 @@ class Reader:
         if self.problems:
             raise InputError(*sorted(self.problems, key=lambda problem: problem.position))
 
-    def fields(self, value: Value, place: Place, shape: Shape, *, open_ended: bool = False, hint: str = "") -> Fields:
-        """`hint` is the fix for an unknown key that resembles no known one."""
+    def fields(
+        self, value: Value, place: Place, shape: Shape, *, open_ended: bool = False, hint: Hint | None = None
+    ) -> Fields:
+        """`hint` gives the fix for an unknown key that resembles no known one."""
         fields = Fields(place)
         if not isinstance(value, dict):
             if not isinstance(value, Unknown):
@@ -100,14 +104,18 @@ class Reader:
         self.refuse(place, "unknown-value", f"unknown {noun} '{text}'", suggest(text, choices))
         return None
 
-    def _tolerates(self, written: str, place: Place, shape: Shape, mapping: dict[str, Value], hint: str) -> bool:
+    def _tolerates(
+        self, written: str, place: Place, shape: Shape, mapping: dict[str, Value], hint: Hint | None
+    ) -> bool:
         if self.lenient:
             # Even in a service's file, a near miss of a key that shapes the run must not pass quietly.
             shaping = (Kind.EDGES, Kind.BODY, Kind.LIST)
             absent = [key.name for key in shape.keys if key.kind in shaping and key.name not in mapping]
             if not absent or not nearest(written, absent, cutoff=0.8):
                 return True
-        fix = suggest(written, shape.spellings, hint)
+        fix = suggest(written, shape.spellings)
+        if hint and not nearest(written, shape.spellings, cutoff=0.75):
+            fix = hint(written) or fix
         self.refuse(place.key, "unknown-key", f"unknown key '{written}' in {shape.noun}", fix)
         return False
 

@@ -87,7 +87,9 @@ def _intended_format(document: Document) -> str:
     if value is None:
         raise _not_a_pipeline(document, "the file is empty", "write a pipeline: a 'name' and a list of 'activities'")
     if is_scenario(value):
-        raise _not_a_pipeline(document, "this is a scenario, not a pipeline", "pass it with --scenario")
+        raise _not_a_pipeline(
+            document, "this is a scenario, not a pipeline", "give it to `leafwise test`, or to --scenario"
+        )
     if isinstance(value, dict) and nearest("tasks", value, cutoff=0.8):
         return "conductor"
     if isinstance(value, dict) and any(nearest(key, value, cutoff=0.7) for key in ("activities", "steps")):

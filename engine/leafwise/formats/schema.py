@@ -106,7 +106,7 @@ def _plain(key: Key) -> Schema:
         one = _mapping(key.shape)
         listed = {"type": "array", "items": _any_of(one, _NULL)}
         return listed if key.kind is Kind.LIST else _any_of(one, {"type": "string"}) if key.kind is Kind.ANY else one
-    time = r"^\s*(\d+|(\d+\.)?\d+:\d{1,2}(:\d{1,2}(\.\d+)?)?)\s*$"
+    time = r"^\s*(\d+( ?[dhms])?|(\d+\.)?\d+:\d{1,2}(:\d{1,2}(\.\d+)?)?)\s*$"
     kinds: dict[Kind, Schema] = {
         Kind.TEXT: _TEXT,
         Kind.FLAG: _any_of({"type": "boolean"}, _matching(FLAGS)),

@@ -145,7 +145,11 @@ class Scratch:
 
         def apply(copies: Copies) -> Answer:
             with copies[owner].session(occasion):
-                return copies[owner].execute(statements, most)
+                answer = copies[owner].execute(statements, most)
+                if copies[owner].connection.in_transaction:
+                    message = "The SQL begins a transaction that it does not end, so it was rolled back. Add a commit."
+                    raise DataError(Fault.SQL, message)
+                return answer
 
         return self._journalled(owner, apply, occasion, is_load=False)
 

@@ -23,6 +23,11 @@ TYPE_NAMES = {
 """By each spelling that files use, in lower case."""
 
 
+def is_secure_literal(value: Value) -> bool:
+    """`{"type": "SecureString", "value": ...}`, which is how Azure's files write a secret."""
+    return isinstance(value, dict) and value.get("type") == SECURE_STRING and "value" in value
+
+
 def fits(value: Value, declared: str | None) -> bool:
     actual = type_name(value)
     if declared is None or actual == declared or isinstance(value, Unknown):
@@ -50,6 +55,7 @@ def convert(value: Value, declared: str | None) -> Value:
     if fits(value, declared):
         return value
     if declared in ("String", SECURE_STRING):
+        value = value["value"] if is_secure_literal(value) else value
         return json.dumps(value) if isinstance(value, int | float) else value
     if isinstance(value, str):
         meant = from_text(value.strip().lstrip("0") or "0" if value.strip().isdecimal() else value)

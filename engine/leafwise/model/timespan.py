@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 _TIMESPAN = re.compile(r"\s*(?:([0-9]{1,6})\.)?([0-9]{1,6}):([0-9]{1,2})(?::([0-9]{1,2}(?:\.[0-9]+)?))?\s*")
+_WITH_UNIT = re.compile(r"\s*([0-9]{1,9}) ?([dhms])\s*")
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
 
 HOUR = 3600
@@ -13,7 +14,7 @@ LONGEST = 1000 * 365 * DAY
 
 
 def read_seconds(value: object) -> float | None:
-    """Seconds from a number or from `[d.]hh:mm:ss`; None if it is neither."""
+    """Seconds from a number, from `[d.]hh:mm:ss`, or from the likes of `5m`; None if it is none of those."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value if 0 <= value <= LONGEST else None
     if not isinstance(value, str):
@@ -21,6 +22,8 @@ def read_seconds(value: object) -> float | None:
     if match := _TIMESPAN.fullmatch(value):
         days, hours, minutes, seconds = (float(part or 0) for part in match.groups())
         return read_seconds(whole(days * DAY + hours * HOUR + minutes * 60 + seconds))
+    if match := _WITH_UNIT.fullmatch(value):
+        return read_seconds(int(match[1]) * dict(_UNITS)[match[2]])
     return read_seconds(int(value)) if re.fullmatch(r"\s*[0-9]{1,12}\s*", value) else None
 
 

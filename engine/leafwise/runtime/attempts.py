@@ -8,9 +8,10 @@ from leafwise.model.conversion import convert
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import Role
 from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
-from leafwise.model.status import INACTIVE, SUCCEEDED
+from leafwise.model.status import INACTIVE, SUCCEEDED, TIMED_OUT
 from leafwise.model.values import Unknown, Value
 from leafwise.runtime.activities import Behaviour, behaviour_of
+from leafwise.runtime.activities.scopes import bad_choice
 from leafwise.runtime.activities.work import forced_ending, has_policy
 from leafwise.runtime.engine import Engine, over_limit
 from leafwise.runtime.overriding import overridden
@@ -36,13 +37,15 @@ def perform(engine: Engine, scope: ScopeRun, index: int, override: Override) -> 
             failure = None
             break
         except ActivityError as error:
-            failure, output = error.failure, error.output if override.output is UNSET else override.output
+            failure = error.failure
+            output = error.output if override.output is UNSET or failure.status == TIMED_OUT else override.output
         except LimitExceededError as error:
             raise over_limit(activity, str(error), "make it smaller, or check that its loop can end") from None
         if not (failure.retriable and has_policy(activity) and (yield from _wait_to_retry(step, start, failure))):
             break
         start = step.time
-    if step.volatile and activity.role is not Role.WORK:
+    # What external work does with the time changes nothing here, unless the time made it fail.
+    if step.volatile and (activity.role is not Role.WORK or (failure and failure.fault)):
         scope.mark_volatile()
     engine.finish(run, failure.status if failure else SUCCEEDED, output, failure)
     return run
@@ -52,6 +55,8 @@ def _overridden(step: Step, behaviour: Behaviour) -> Process[Value]:
     override, run = step.override, step.run
     step.outcome = run.forced = override.outcome_of(len(run.retries) + 1)
     activity = run.activity
+    if override.choose is not UNSET and activity.role not in (Role.CHOICE, Role.LOOP) and activity.type != "Filter":
+        raise bad_choice(step, "only a branch, a loop or a Filter has a choice")
     fails_partway = step.outcome is Outcome.FAIL and override.after_rows is not None and activity.type == "DataFlow"
     has_insides = bool(activity.branches) or activity.role is Role.CALL
     if step.outcome and not fails_partway and (has_insides or step.outcome is not Outcome.SUCCEED):
@@ -65,7 +70,7 @@ def _wait_to_retry(step: Step, start: float, failure: Failure) -> Process[bool]:
     try:
         retries = convert(step.setting("retry", policy.retry), "Integer")
         if isinstance(retries, Unknown):
-            step.guess(f"Its retry count is {retries!r}, which is unknown, so it was assumed to be 0.")
+            step.guess("Its retry count is unknown, so it was assumed to be 0.")
         if not isinstance(retries, int) or len(run.retries) >= retries:
             return False
         interval = step.seconds("retry interval", step.setting("retryIntervalInSeconds", policy.interval), 30)

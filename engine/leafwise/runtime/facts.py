@@ -3,21 +3,37 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
+from operator import ge, gt, le, lt
+from typing import NamedTuple
 
 from leafwise.model.scenario import UNSET
 from leafwise.model.values import Unknown, Value, holds_unknown, same
+
+_ORDERINGS = {"greater": gt, "greaterOrEquals": ge, "less": lt, "lessOrEquals": le}
+_MIRRORED = {gt: lt, ge: le, lt: gt, le: ge}
+
+
+class _Bound(NamedTuple):
+    compare: Callable[[Value, Value], Value]
+    limit: float
+    holds: bool = True
+
+    def admits(self, number: float) -> bool:
+        return bool(self.compare(number, self.limit)) == self.holds
 
 
 class Facts:
     def __init__(self) -> None:
         self._values: MutableMapping[str, Value] = {}
         self._excluded: MutableMapping[str, tuple[Value, ...]] = {}
+        self._bounds: MutableMapping[str, tuple[_Bound, ...]] = {}
 
     def fork(self) -> Facts:
         """A copy for trying something out. It costs nothing, however much is known."""
         fork = Facts()
         fork._values, fork._excluded = ChainMap({}, self._values), ChainMap({}, self._excluded)
+        fork._bounds = ChainMap({}, self._bounds)
         return fork
 
     def value_of(self, unknown: Unknown) -> Value:
@@ -28,7 +44,20 @@ class Facts:
         known = self.value_of(unknown)
         if known is not UNSET:
             return same(known, value)
+        if not all(_is_number(value) and bound.admits(value) for bound in self._bounds.get(unknown.key, ())):
+            return False
         return not any(same(value, excluded) for excluded in self._excluded.get(unknown.key, ()))
+
+    def numbers_for(self, unknown: Unknown, near: float) -> list[Value]:
+        """Enough of the numbers that it could still be to tell how it can compare with `near`, the nearest first."""
+        known = self.value_of(unknown)
+        if known is not UNSET:
+            return [known] if _is_number(known) else []
+        is_count = unknown.function == "length"
+        limits = (near, *(bound.limit for bound in self._bounds.get(unknown.key, ())))
+        steps = (0, -1, 1, 2) if is_count else (0, -1, 1, -1e-6, 1e-6)
+        numbers = (int(limit + step) if is_count else limit + step for limit in limits for step in steps)
+        return [number for number in numbers if (number >= 0 or not is_count) and self.could_be(unknown, number)]
 
     def settle(self, unknown: Unknown, value: Value) -> None:
         self._values[unknown.key] = value
@@ -49,6 +78,10 @@ class Facts:
         if function in ("and", "or") and arguments:
             answers, decisive = [self.truth(argument) for argument in arguments], function == "or"
             return decisive if decisive in answers else None if None in answers else not decisive
+        if ordering := _ordering(question):
+            subject, bound = ordering
+            answers = [bound.admits(number) for number in self.numbers_for(subject, bound.limit)]
+            return answers[0] if len(set(answers)) == 1 else None
         if sides := comparison(question):
             subject, value = sides
             if isinstance(value, bool) and (inner := self.truth(subject)) is not None:
@@ -76,6 +109,9 @@ class Facts:
             if answer == (function == "and") or (len(undecided) == 1 and self.truth(question) is None):
                 for argument in undecided:
                     holds &= self.suppose(argument, answer)
+        elif ordering := _ordering(question):
+            subject, bound = ordering
+            self._bounds[subject.key] = (*self._bounds.get(subject.key, ()), bound._replace(holds=answer))
         elif sides := comparison(question):
             subject, value = sides
             if isinstance(value, bool):
@@ -93,3 +129,19 @@ def comparison(question: Unknown) -> tuple[Unknown, Value] | None:
             if isinstance(subject, Unknown) and not holds_unknown(value):
                 return subject, value
     return None
+
+
+def _ordering(question: Unknown) -> tuple[Unknown, _Bound] | None:
+    """How a question compares an unknown with a number. To be empty is to have a length below 1."""
+    arguments = question.arguments
+    if question.function == "empty" and arguments and isinstance(arguments[0], Unknown):
+        return Unknown.derived("length", arguments), _Bound(lt, 1)
+    if (compare := _ORDERINGS.get(question.function)) and len(arguments) == 2:
+        for (subject, limit), way in ((arguments, compare), (arguments[::-1], _MIRRORED[compare])):
+            if isinstance(subject, Unknown) and _is_number(limit):
+                return subject, _Bound(way, limit)
+    return None
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

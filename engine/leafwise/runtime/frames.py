@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from leafwise.model.conversion import convert
+from leafwise.model.conversion import convert, is_secure_literal
 from leafwise.model.pipeline import Activity, Declaration, Pipeline
 from leafwise.model.values import Unknown, Value
 from leafwise.runtime.record import ActivityRun, PipelineRun
@@ -28,7 +28,7 @@ def new_frame(pipeline: Pipeline, arguments: Mapping[str, Value] | None, caller:
 
 def as_argument(value: Value, declared: Declaration) -> Value:
     """The service reads an argument's text as its type, but does not turn a number into text."""
-    return convert(value, declared.type) if isinstance(value, str) else value
+    return convert(value, declared.type) if isinstance(value, str) or is_secure_literal(value) else value
 
 
 def _starting_value(declared: Declaration) -> Value:

@@ -1,7 +1,7 @@
 """Assumed branches that fail the run only later, as when one notes a problem in a variable for a later If to raise.
 
 Trying a branch by itself cannot show that. So when a run with nothing forced still meets a deliberate failure, the
-assumed branches that assign are turned the other way, and those that make the difference are passed over for good.
+assumed branches are turned the other way, and those that make the difference are passed over for good.
 """
 
 from __future__ import annotations
@@ -30,22 +30,25 @@ def unforced(scenario: Scenario) -> Scenario:
 def branches_to_pass_over(plain: Record, attempt: Attempt) -> frozenset[Branch]:
     """`plain` is the run with nothing forced and nothing passed over."""
     best, fewest = frozenset[Branch](), _dead_ends(plain)
-    suspects = list(plain.assigning_guesses)[-_MOST_SUSPECTS:][::-1]
-    if not fewest or plain.halted or len(plain.runs) > _LONGEST_RUN:
+    if plain.halted or len(plain.runs) > _LONGEST_RUN:
         return best
 
     def score(branches: frozenset[Branch]) -> int:
         record = attempt(plain.scenario, branches)
         return _dead_ends(plain) if record.halted else _dead_ends(record)
 
-    for suspect in suspects:
-        if fewest and (count := score(best | {suspect})) < fewest:
-            best, fewest = best | {suspect}, count
-    # Several branches may each be enough to raise the same failure. Then only turning them all helps.
-    if fewest and len(suspects) > 1 and (count := score(frozenset(suspects))) < fewest:
-        best = frozenset(suspects)
+    # Variables are the usual way for one branch to reach another, so those choices come first.
+    for assigns in (True, False):
+        suspects = [branch for branch, does in reversed(plain.guessed_branches.items()) if does == assigns]
+        del suspects[_MOST_SUSPECTS:]
         for suspect in suspects:
-            best = best - {suspect} if score(best - {suspect}) <= count else best
+            if fewest and (count := score(best | {suspect})) < fewest:
+                best, fewest = best | {suspect}, count
+        # Several branches may each be enough to raise the same failure. Then only turning them all helps.
+        if fewest and len(suspects) > 1 and (count := score(best.union(suspects))) < fewest:
+            best, fewest = best.union(suspects), count
+            for suspect in suspects:
+                best = best - {suspect} if score(best - {suspect}) <= count else best
     return best
 
 

@@ -31,8 +31,8 @@ def lean(engine: Engine, run: ActivityRun, ways: Sequence[Way]) -> int:
     open_ways = ((index, way) for index, way in enumerate(ways) if way.branch not in engine.passed_over)
     choice = next((index for index, way in open_ways if not _reaches_dead_end(engine, run, way)), 0)
     root = engine.record.root.pipeline
-    if _holds_dead_end(engine, root.body, root) and any(_assigns(engine, way.branch) for way in ways):
-        engine.record.assigning_guesses[ways[choice].branch] = None
+    if _holds_dead_end(engine, root.body, root):
+        engine.record.guessed_branches[ways[choice].branch] = any(_assigns(engine, way.branch) for way in ways)
     return choice
 
 

@@ -257,8 +257,8 @@ class Record:
         self.failures: list[ActivityRun] = []
         """The runs that ended with an error, in the order in which they ended."""
         self.assumptions: list[Assumption] = []
-        self.assigning_guesses: dict[Branch, None] = {}
-        """The assumed branches whose choice sets variables, where a deliberate failure could follow from that."""
+        self.guessed_branches: dict[Branch, bool] = {}
+        """Those freely assumed in a pipeline that holds a deliberate failure, and whether the choice sets variables."""
         self.applied: set[str] = set()
         """The scenario's entries that named an activity which was about to start."""
         self.endless: list[tuple[ActivityRun, str]] = []

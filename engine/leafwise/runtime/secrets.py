@@ -7,14 +7,14 @@ a loop's item, an argument to a called pipeline. A copy in a variable is not, as
 from __future__ import annotations
 
 from leafwise.expressions import ExpressionError, Reference, expressions_in, parse
-from leafwise.model.conversion import SECURE_STRING
+from leafwise.model.conversion import SECURE_STRING, is_secure_literal
 from leafwise.model.pipeline import System
-from leafwise.model.values import MASK, Value
+from leafwise.model.values import MASK, Unknown, Value
 from leafwise.runtime.record import LATEST, ActivityRun, PipelineRun, ScopeRun
 from leafwise.runtime.state import find_run
 
 _ASSIGNMENTS = ("SetVariable", "AppendVariable")
-_ECHOES = ("Filter", "Fail", "Sql")
+_ECHOES = ("Filter", "Fail", "Sql", "Lookup")
 """Types whose output may repeat their input."""
 
 
@@ -22,6 +22,8 @@ def reads_secret(written: Value, scope: ScopeRun, cursor: int = LATEST) -> bool:
     """Whether a property, as written, reads a secret when it is evaluated in a scope."""
     if scope.frame.pipeline.system is System.TASKS:
         return False
+    if is_secure_literal(written):
+        return True
     for _, text in expressions_in(written):
         try:
             references = parse(text).references
@@ -91,6 +93,9 @@ def output_is_secret(run: ActivityRun) -> bool:
     activity = run.activity
     if activity.policy.secure_output:
         return True
+    # What is unknown has repeated nothing.
+    if isinstance(run.output, Unknown) and not run.output.function:
+        return False
     return activity.type in (*_ASSIGNMENTS, *_ECHOES) and input_is_secret(run, dict(activity.properties))
 
 

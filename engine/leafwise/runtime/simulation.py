@@ -35,7 +35,7 @@ def simulate(
     attempt = partial(_run, pipeline, find, should_stop, plans)
     record = attempt(scenario, frozenset(), data)
     # Data can be run on only once, and leaves little unknown.
-    if not record.assigning_guesses or record.halted or data is not None:
+    if not record.guessed_branches or record.halted or data is not None:
         return record
     lifted = unforced(scenario)
     key = ("passed over", pipeline, repr((lifted.activities, lifted.parameters, lifted.globals)))

@@ -16,7 +16,7 @@ from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import Activity, System
 from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override
 from leafwise.model.spelling import suggest
-from leafwise.model.timespan import read_seconds
+from leafwise.model.timespan import read_seconds, spoken
 from leafwise.model.values import Unknown, Value, preview, type_name
 from leafwise.runtime.engine import Engine
 from leafwise.runtime.record import LATEST, ActivityRun, Failure
@@ -135,7 +135,7 @@ class Step(RunState):
     def seconds(self, key: str, value: Value, default: float) -> float:
         """A value as a length of time. An unknown one is taken to be the default, with an assumption."""
         if isinstance(value, Unknown):
-            self.guess(f"Its {key} is {value!r}, which is unknown, so it was assumed to be {default:g} s.")
+            self.guess(f"Its {key} is unknown, so it was assumed to be {spoken(default)}.")
         if value is None or isinstance(value, Unknown):
             return default
         seconds = read_seconds(value)
@@ -162,11 +162,15 @@ class Step(RunState):
         return Unknown(self.run.activity.name + ".output", str(self.engine.count) + ":" + str(self.run.began))
 
     def is_secret(self, written: Value) -> bool:
-        return self.run.activity.policy.secure_input or reads_secret(written, self.scope)
+        activity = self.run.activity
+        tested = None if self.tested_item is UNSET else activity.properties.get("items")
+        return activity.policy.secure_input or reads_secret(written, self.scope) or reads_secret(tested, self.scope)
 
     def shown(self, key: str, value: Value) -> str:
-        """A property's value for a sentence."""
-        return "a secret" if self.is_secret(self.run.activity.properties.get(key)) else preview(value, 40)
+        """The value of a property, or else of a part of the policy, for a sentence."""
+        activity = self.run.activity
+        written = activity.properties.get(key, list(activity.policy))
+        return "a secret" if self.is_secret(written) else preview(value, 40)
 
     def failed(self, code: str, message: str, output: Value = None, **details: Any) -> ActivityError:
         """`details` are further fields of the Failure."""

@@ -48,7 +48,7 @@ class Report:
                     homes[group.kind, group.cause.key] = pipeline
         for pipeline, exploration in explored.items():
             own = [group for group in exploration.groups if homes[group.kind, group.cause.key] is pipeline]
-            if own or exploration.left or exploration.accepted:
+            if own or exploration.left or exploration.already_fails or exploration.accepted:
                 yield [
                     ("── ", "dim"),
                     (pipeline.name, "bold"),
@@ -120,8 +120,10 @@ def _remarks(exploration: Exploration) -> Lines:
     reasons: dict[str | None, list[str]] = {}
     for finding in exploration.accepted:
         reasons.setdefault(finding.reason, []).append(finding.path)
-    if reasons or exploration.left:
+    if reasons or exploration.left or exploration.already_fails:
         yield []
+    if exploration.already_fails:
+        yield from paragraph(exploration.already_fails, 0, ("Note: ", "yellow"))
     for reason, paths in reasons.items():
         more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
         yield from paragraph(f"'{paths[0]}'{more}: {reason}", 0, ("Accepted: ", "dim"))

@@ -13,7 +13,7 @@ import click
 from leafwise.debug.launch import Opened
 from leafwise.run import Run
 from leafwise_tui.cli.options import FILE, from_options, run_options
-from leafwise_tui.cli.output import BAD, GOOD, Piece, json_option, say_json, say_lines
+from leafwise_tui.cli.output import BAD, GOOD, Piece, complain, json_option, say_json, say_lines
 
 
 @click.command(
@@ -32,6 +32,11 @@ def command(path: Path, as_json: bool, **options: Any) -> None:
     launch, changes = from_options(path, options)
     opened = Opened(*launch.open())
     run = opened.workspace.run(opened.pipeline, changes.applied(opened), state=launch.state)
+    pipelines = opened.workspace.catalog.with_namesakes(opened.pipelines)
+    if len(pipelines) > len(opened.pipelines):
+        from leafwise.analysis.check.clashes import name_clashes
+
+        complain(*name_clashes(pipelines))
     if as_json:
         say_json(run.to_dict())
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import click
 
 from leafwise.analysis.coverage import Covered
 from leafwise.explain.reasons import counted
+from leafwise.formats.documents import SUFFIXES
 from leafwise.testing import Result, Suite, Verdict, run_tests
 from leafwise_tui.cli.options import FILE
 from leafwise_tui.cli.output import BAD, GOOD, UNUSABLE, Piece, complain, json_option, say_json, say_lines
@@ -19,6 +20,7 @@ Lines = Iterator[list[Piece]]
 
 _MARKS = {Verdict.PASSED: ("✓ ", "green"), Verdict.FAILED: ("✗ ", "red"), Verdict.ERROR: ("! ", "yellow")}
 _MOST_LISTED = 12
+_MOST_MISSED = 4
 
 
 @click.command(
@@ -34,6 +36,8 @@ Examples:
 @json_option
 def command(paths: tuple[Path, ...], junit: Path | None, as_json: bool) -> None:
     """Run scenario files, and compare each run with what it expects."""
+    if junit is not None and junit.name.lower().endswith(SUFFIXES):
+        raise click.BadParameter(f"'{junit}' is not a name for XML; write --junit report.xml", param_hint="--junit")
     suite = run_tests(*paths)
     if as_json:
         say_json(suite.to_dict())
@@ -56,6 +60,8 @@ def details(result: Result) -> Lines:
     yield from _rest(len(result.mismatches), 4)
     for number, reason in enumerate(result.reasons[:_MOST_LISTED]):
         yield from paragraph(reason.text, 4, "     " + "  " * reason.depth if number else ("Why: ", "cyan"))
+    for reason in result.not_reached[:_MOST_LISTED]:
+        yield from paragraph(reason.text, 4, ("No effect: ", "yellow"))
     for reason in result.assumptions[:_MOST_LISTED]:
         yield from paragraph(reason.text, 4, ("Assumed: ", "magenta"))
     yield from _rest(len(result.assumptions), 4)
@@ -88,11 +94,15 @@ def _coverage(covered: Covered) -> Lines:
     text += f", {covered.edges - len(edges):,} of {counted(covered.edges, 'edge')}" if covered.edges else ""
     yield [(covered.pipeline.name, "bold"), f": {text} taken"]
     if activities:
-        yield from paragraph(", ".join(activities[:_MOST_LISTED]), 2, ("Never run: ", "yellow"))
-        yield from _rest(len(activities), 2)
-    for edge in edges[:_MOST_LISTED]:
-        yield from paragraph(f"{edge.upstream} → {edge.activity}, on {edge.condition}", 2, ("Never taken: ", "yellow"))
-    yield from _rest(len(edges), 2)
+        yield from paragraph(_some(activities, ", "), 2, ("Never run: ", "yellow"))
+    if edges:
+        told = [f"{edge.upstream} → {edge.activity}, on {edge.condition}" for edge in edges]
+        yield from paragraph(_some(told, "; "), 2, ("Never taken: ", "yellow"))
+
+
+def _some(missed: Sequence[str], separator: str) -> str:
+    rest = len(missed) - _MOST_MISSED
+    return separator.join(missed[:_MOST_MISSED]) + (f"{separator}and {rest:,} more, which --json lists" * (rest > 0))
 
 
 def _rest(count: int, indent: int) -> Lines:

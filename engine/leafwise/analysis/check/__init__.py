@@ -22,7 +22,7 @@ def check(catalog: Catalog, pipelines: list[Pipeline], *, with_unreadable: bool 
     found = [problem for pipeline in pipelines for problem in _problems(pipeline, callees)]
     found += callees.unreadable
     found += catalog.problems() if with_unreadable else catalog.surroundings.problems
-    found += name_clashes(pipelines)
+    found += name_clashes(pipelines if with_unreadable and catalog.is_folder else catalog.with_namesakes(pipelines))
     return sorted(dict.fromkeys(found), key=lambda problem: problem.position)
 
 

@@ -8,7 +8,7 @@ from leafwise.analysis.check.rules import Finding, rule
 from leafwise.analysis.check.subject import Site, Subject, folded_path, outward
 from leafwise.expressions import Reference, expressions_in, unwrap
 from leafwise.model.conversion import SECURE_STRING, convert, fits
-from leafwise.model.pipeline import Activity, Location, System
+from leafwise.model.pipeline import Activity, Location, Role, System
 from leafwise.model.spelling import suggest
 from leafwise.model.values import Value, holds_unknown, preview, type_name
 from leafwise.runtime.activities.assignments import sets_return_value
@@ -112,6 +112,23 @@ def leaks(subject: Subject) -> Iterator[Finding]:
         if secret and not (declared and declared.type == "Boolean"):
             message = f"{secret} is copied to the variable '{name}', where it is not masked"
             yield Finding(activity, place, message, "read it directly in the activities that need it")
+    yield from _leaks_through_calls(subject, secrets)
+
+
+def _leaks_through_calls(subject: Subject, secrets: dict[tuple[Activity, str], tuple[str, Site]]) -> Iterator[Finding]:
+    """A child that takes a secret as a plain parameter cannot know that it is one."""
+    carriers = {activity: secret for (activity, key), (secret, _) in secrets.items() if key == "items"}
+    for site, reference in (read for name in ("pipeline", "activity", "item") for read in subject.reads[name]):
+        is_argument = site.activity.role is Role.CALL and site.key == "parameters" and len(site.pointer) > 1
+        secret = is_argument and _secret(subject, site, reference, carriers)
+        child = subject.callees.of(site.activity, subject.pipeline) if secret else None
+        inner, name = child and Subject(child, subject.callees), str(site.pointer[1] if secret else "").casefold()
+        if inner and name in inner.parameters and inner.parameters[name].type != SECURE_STRING:
+            writers = {location.activity: variable for location, variable in _writes(inner)}
+            reads = (each for each, read in inner.reads["pipeline"] if folded_path(read)[:2] == ["parameters", name])
+            if variable := next((writers[each.activity] for each in reads if each.activity in writers), None):
+                message = f"{secret} goes to '{inner.pipeline.name}', which copies it to the variable '{variable}'"
+                yield Finding(site.activity, site.place, message, "read it there directly where it is needed")
 
 
 def _secrets_read(subject: Subject) -> dict[tuple[Activity, str], tuple[str, Site]]:

@@ -14,10 +14,12 @@ from leafwise.analysis.explore.ranking import ranked
 from leafwise.analysis.explore.replays import Replays
 from leafwise.analysis.explore.trials import TrialSearch
 from leafwise.analysis.spots import Spot, spots_in
+from leafwise.explain import Explainer
 from leafwise.model.acceptance import Acceptance, FindingKind
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import FindPipeline, Pipeline, System
 from leafwise.model.scenario import Scenario
+from leafwise.model.status import Tone, tone_of
 
 __all__ = ["Exploration", "Finding", "FindingKind", "Group", "Row", "Told", "explore"]
 
@@ -55,6 +57,9 @@ def explore(
 
 
 def _search(replays: Replays, result: Exploration, told: Told | None) -> None:
+    if tone_of(replays.plain.root.status) is Tone.BAD:
+        why = next((entry.text for entry in Explainer(replays.plain).entries() if not entry.ok), "")
+        result.already_fails = f"The run fails as it stands, which can mask hidden failures. {why}".strip()
     spots = list(islice(spots_in(replays.pipeline, replays.find), budget.SPOTS + 1))
     if len(spots) > budget.SPOTS:
         raise CutShortError(f"with the pipelines that it calls, it has over {budget.SPOTS:,} activities")

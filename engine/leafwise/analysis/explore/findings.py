@@ -116,6 +116,8 @@ class Exploration:
     is_folded: bool = False
     """Some findings inside called pipelines are left to those pipelines or to the finding on the call."""
     table: list[Row] = field(default_factory=list)
+    already_fails: str | None = None
+    """Why the run fails with nothing forced, if it does. Few failures can be hidden then."""
     accepted: list[Finding] = field(default_factory=list)
     used: list[Acceptance] = field(default_factory=list)
     stale: list[Acceptance] = field(default_factory=list)
@@ -136,6 +138,7 @@ class Exploration:
             "complete": self.complete,
             "findings": [finding.to_dict() for finding in self.findings],
             "left": self.left,
+            "alreadyFails": self.already_fails,
             "folded": self.is_folded,
             "groups": [
                 {"kind": g.kind.value, "title": g.title, "fix": g.fix, "paths": [each.path for each in g.findings]}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from leafwise.analysis.explore import containers, loops
-from leafwise.analysis.explore.cases import LOOSE, UNTRACKED, Case, Cases, Forks
+from leafwise.analysis.explore.cases import LOOSE, PARTIAL, UNTRACKED, Case, Cases, Forks
 from leafwise.analysis.explore.diagrams import Cost, Diagrams, Worlds
 from leafwise.analysis.explore.evaluation import SOME_ERROR, Arguments, Evaluation, is_some_error
 from leafwise.analysis.explore.misreads import misread_by
@@ -210,7 +210,14 @@ class Model:
         emptied = site.is_open & self.diagrams.either(Cost.CHOICE, False)
         site.choices = [(emptied, False), (site.is_open & ~emptied, True)]
         none_kept = self.forks.each(emptied, lambda: self._run(site, site.override._replace(choose=False)))
-        return self.forks.overlaid(cases, none_kept)
+        either = self.forks.overlaid(cases, none_kept)
+        # Of several known items it could also keep only some, so what hangs on that is not settled.
+        outputs = (
+            case.value.run.output for case in cases if isinstance(case.value, Performed) and case.value.is_assumed
+        )
+        counts = (output.get("ItemsCount") for output in outputs if isinstance(output, dict))
+        is_partial = any(isinstance(count, int) and count > 1 for count in counts)
+        return [case._replace(doubt=case.doubt | PARTIAL) for case in either] if is_partial else either
 
     def _assign(self, site: Site, cases: Cases) -> None:
         frame, forks = site.frame, self.forks

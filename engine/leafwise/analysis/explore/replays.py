@@ -17,6 +17,7 @@ from leafwise.formats.overrides import write_override
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.conversion import SECURE_STRING
 from leafwise.model.overlay import with_override
+from leafwise.model.paths import resolve
 from leafwise.model.pipeline import FindPipeline, Pipeline, Role, System
 from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override, Scenario
 from leafwise.model.status import SKIPPED, Tone, tone_of
@@ -42,7 +43,7 @@ class Replays:
         self, pipeline: Pipeline, scenario: Scenario, find: FindPipeline, should_stop: Callable[[], bool] | None
     ) -> None:
         self.pipeline, self.find, self.should_stop = pipeline, find, should_stop
-        self.base = _without_secrets(scenario, pipeline)
+        self.base = _without_secrets(scenario, pipeline, find)
         self.spent = 0
         """Activity runs so far."""
         self._plans: dict[object, object] = {}
@@ -134,11 +135,15 @@ def way_taken(run: ActivityRun) -> Value:
     return UNSET
 
 
-def _without_secrets(scenario: Scenario, pipeline: Pipeline) -> Scenario:
+def _without_secrets(scenario: Scenario, pipeline: Pipeline, find: FindPipeline) -> Scenario:
     """Each finding repeats the scenario, and is printed."""
     secret = {name.casefold() for name, declared in pipeline.parameters.items() if declared.type == SECURE_STRING}
     parameters = scenario.parameters and {k: v for k, v in scenario.parameters.items() if k.casefold() not in secret}
-    return replace(scenario, parameters=parameters, data={}, expect=None)
+    entries = dict(scenario.activities)
+    for path, entry in entries.items():
+        target = None if entry.output is UNSET else resolve(path, pipeline, find)
+        entries[path] = entry._replace(output=UNSET) if target and target.activity.policy.secure_output else entry
+    return replace(scenario, activities=entries, parameters=parameters, data={}, expect=None)
 
 
 def _written(scenario: Scenario) -> dict[str, Any]:

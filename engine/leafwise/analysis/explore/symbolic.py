@@ -15,9 +15,9 @@ from leafwise.analysis.explore.unreachable import unreachable_findings
 from leafwise.analysis.explore.wiring import Wiring, failure_links
 from leafwise.analysis.spots import Spot, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
-from leafwise.model.pipeline import Pipeline
+from leafwise.model.pipeline import Pipeline, Role
 from leafwise.model.scenario import UNSET, Override
-from leafwise.model.status import FAILED, SUCCEEDED
+from leafwise.model.status import FAILED, SUCCEEDED, TIMED_OUT
 from leafwise.model.values import Value, same
 from leafwise.runtime.edges import any_of, edge_holds
 from leafwise.runtime.record import ActivityRun, Record
@@ -70,7 +70,7 @@ class SymbolicSearch:
         else:
             self._add_unreachable(spots)
         for kind, paths in self._unconfirmed.items():
-            why = "That hangs on the clock, a race, a long loop or the text of an error."
+            why = "That hangs on the clock, a race, a long loop, a Filter, a timeout or the text of an error."
             result.left.append(f"It is not settled whether {names(paths, 'or')} {_DOUBTS[kind]}. {why}")
         result.table = [] if self._is_brief else self._table(spots)
 
@@ -217,7 +217,7 @@ class SymbolicSearch:
     def _add_unreachable(self, spots: list[Spot]) -> None:
         for finding in unreachable_findings(spots, self._reachable.keys()):
             owner = finding.cause.at.owner
-            if owner is not None and owner.activity in self._model.partly_known:
+            if owner is not None and (owner.activity in self._model.partly_known or _may_ask_for_a_timeout(owner)):
                 self._unconfirmed.setdefault(FindingKind.UNREACHABLE, []).append(finding.path)
             else:
                 self._result.findings.append(finding)
@@ -257,6 +257,12 @@ class SymbolicSearch:
                 succeeds = all(part.plain != (number in flips) for part, flips in zip(parts, changed, strict=True))
                 rows.append(Row(path, SUCCEEDED if succeeds else FAILED, tuple(handlers.get(number, ()))))
         return rows
+
+
+def _may_ask_for_a_timeout(choice: Spot) -> bool:
+    """The model's failures are never timeouts, though a status can be compared with one."""
+    written = (repr((each.properties, [b.selector for b in each.branches])) for each in choice.pipeline.walk())
+    return choice.activity.role is Role.CHOICE and any(TIMED_OUT in text for text in written)
 
 
 def _trips_over_an_error(record: Record) -> bool:

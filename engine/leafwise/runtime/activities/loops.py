@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
 from leafwise.expressions import ExpressionError, expressions_in, parse
 from leafwise.model.conversion import convert
-from leafwise.model.pipeline import Activity
+from leafwise.model.pipeline import Activity, Role
 from leafwise.model.scenario import UNSET, Override
 from leafwise.model.timespan import spoken
 from leafwise.model.values import Unknown, Value, type_name
@@ -23,6 +23,8 @@ from leafwise.runtime.step import ActivityError, Step
 DEFAULT_QUEUES = 20
 MOST_QUEUES = 50
 MOST_ITEMS = 100_000
+
+_DATA_TYPES = ("Sql", "DataFlow", "Lookup")
 
 
 def for_each(step: Step) -> Process[Value]:
@@ -69,9 +71,8 @@ def items_to_visit(step: Step) -> list[Value]:
         return [*items[:chosen], *map(extra.member, range(len(items), chosen))]
     length = Unknown.derived("length", (items,))
     if chosen is None:
-        known = engine.facts.value_of(length)
-        is_empty = engine.facts.truth(Unknown.derived("empty", (items,))) is True and known is UNSET
-        chosen = known if type(known) is int and 0 <= known <= MOST_ITEMS else 0 if is_empty else 1
+        counts = (count for count in engine.facts.numbers_for(length, 1) if type(count) is int)
+        chosen = next((count for count in counts if 0 <= count <= MOST_ITEMS), 1)
         text = f"{depends_on(items)}, so {_passes(chosen)} assumed."
         engine.assume(step.run, text, *(Override(choose=count) for count in (3, 0, 1) if count != chosen))
     engine.facts.settle(length, chosen)
@@ -172,16 +173,22 @@ def _follow_choice(step: Step, is_done: bool) -> bool:
 
 
 def _is_exposed(step: Step) -> bool:
-    """Whether a parallel branch could still write something that the loop reads."""
+    """Whether something outside could still write what the loop reads, or read what it writes."""
     loop, own = step.run.activity, {step.run, *step.run.enclosing()}
+    inside = [loop, *loop.branches[0].walk()]
+    if step.engine.data is not None and any(each.type in _DATA_TYPES or each.role is Role.CALL for each in inside):
+        return True
     others = (run for scope in step.scope.outward() for run in scope.runs if run and run not in own)
     if not any(run.end is None for run in others):
         return False
-    inside = [loop, *loop.branches[0].walk()]
-    read = {name for activity in inside for name in _variables_read(activity)}
     outside = set(step.scope.frame.pipeline.walk()).difference(inside)
-    written = (activity.properties.get("variableName") or activity.properties.get("into") for activity in outside)
-    return step.engine.data is not None or any(name.casefold() in read or "" in read for name in written if name)
+    return _writes_for(outside, inside) or _writes_for(inside, outside)
+
+
+def _writes_for(writers: Iterable[Activity], readers: Iterable[Activity]) -> bool:
+    read = {name for activity in readers for name in _variables_read(activity)}
+    written = (activity.properties.get("variableName") or activity.properties.get("into") for activity in writers)
+    return any(name.casefold() in read or "" in read for name in written if name)
 
 
 def _variables_read(activity: Activity) -> Iterator[str]:
