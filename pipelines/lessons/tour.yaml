@@ -125,7 +125,7 @@ lessons:
       - do: Press `/`, type load sales and press `enter`, to select that step.
         until: {selected: Load sales}
       - do: Press `w`, go down to After rows, type 25 and press `enter`.
-        until: {forced: {Load sales: fail}}
+        until: {forced: {Load sales: {outcome: fail, afterRows: 25}}}
       - do: Press `c` to finish the run, then `8` to see the tables.
         until: {finished: true, pressed: "8"}
       - do: Two batches of ten rows were committed, and the flag is set. Press `D` to start the next run on this data.

@@ -29,7 +29,7 @@ async def test_the_whole_tour_by_its_own_instructions():
                 assert "Not quite" not in user.screen
             assert "end of this lesson" in user.screen
             await user.press("enter")
-        assert "all finished" in user.screen
+        assert "All finished" in user.screen
 
 
 @keyed
@@ -72,3 +72,19 @@ def test_a_mistake_in_a_tour_is_told_before_it_starts(write, cli):
     result = cli("tour", write(f"lessons:\n- {{title: T, pipeline: main.yaml, steps: [{step}]}}", "ours.yaml"))
     assert result.exit_code == 2
     assert "ours.yaml:2:70: no activity has the path 'Extrat'; did you mean 'Extract'?" in result.stderr
+
+
+@keyed
+async def test_a_learner_who_strays_is_led_back():
+    async with tour() as user:
+        await user.press("enter 1")
+        assert "Nothing is forced yet" in user.screen
+        await user.press("j f k f")
+        assert "Log the error is forced, which" in user.screen
+        assert "Done" not in user.screen
+        await user.press("0 c g f")
+        assert "Only leaves decide" in user.screen
+        await user.press("m")
+        await user.type("execute")
+        await user.press("enter 1 c")
+        assert "You are past Copy stock" in user.screen

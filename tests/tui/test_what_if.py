@@ -38,7 +38,7 @@ async def test_the_dialog_sets_outcome_attempts_error_and_duration():
         await user.press("down")
         await user.type("soon")
         await user.press("enter")
-        assert "'duration' must be a number of seconds" in user.screen
+        assert "Duration must be a number of seconds" in user.screen
         await user.press("ctrl+u 5 enter")
         copy = result(user)["Each table[2]/Copy table"]
         assert (copy.status, copy.attempts, copy.end - copy.start) == ("Succeeded", 2, 40)
@@ -96,7 +96,7 @@ async def test_what_differs_from_the_run_before_is_marked():
         await user.press("f")
         assert "Δ" in user.row("Refresh cache")
         assert "Δ" not in user.row("Send summary")
-        assert "in the run before, this succeeded" in user.screen
+        assert "in the run before, the selection succeeded" in user.screen
 
 
 @keyed
@@ -182,3 +182,13 @@ async def test_choosing_the_group_of_a_forced_error():
         await user.press("w down down x enter")
         assert "group XML processing" in user.why
         assert "Standard load does not take it" in user.why
+
+
+@keyed
+async def test_the_list_of_assumptions_leads_to_one(write):
+    check = "{name: Any rows, dependsOn: Look, type: IfCondition, expression: \"@activity('Look').output.any\"}"
+    async with using(write(f"activities: [{{name: Look}}, {check}]")) as user:
+        await user.press("A")
+        assert "‹Look.output.any› is unknown" in user.screen
+        await user.press("enter")
+        assert user.debugger.selected.label == "Any rows"

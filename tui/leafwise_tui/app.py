@@ -54,7 +54,7 @@ class LeafwiseApp(App[None]):
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         remembered = self.memory.theme
-        self.theme = remembered if remembered in _THEMES else DARK.name
+        self.theme = TERMINAL if self.no_color else remembered if remembered in _THEMES else DARK.name
 
     def on_mount(self) -> None:
         # A rerun on its thread must hand the interpreter back before a key press can be felt to wait.

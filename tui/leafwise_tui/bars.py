@@ -160,13 +160,16 @@ class LessonCard(Notice):
             is_good, text = coach.feedback
             pieces.append((f"{'✓' if is_good else '✗'} {text} ", "good" if is_good else "warning"))
         yield Line((*pieces, *_with_keys(step.text if step else "That is the end of this lesson.")))
+        if hint := coach.hint:
+            yield Line((("! ", "warning"), *_with_keys(hint)))
         if coach.choices:
             prompt = "    ".join(f"`{number}` {choice}" for number, choice in enumerate(coach.choices, 1))
             yield Line(tuple(_with_keys(f"Your prediction:  {prompt}")))
         elif step is None or step.kind == "say":
-            yield Line(
-                tuple(_with_keys("`enter` goes on" if step else "`enter` next lesson    `m` all lessons", "dim"))
-            )
+            tour = self.view.host.tour
+            is_last = tour is None or coach.lesson is tour.lessons[-1]
+            ending = "`m` all lessons    `q` quit" if is_last else "`enter` next lesson    `m` all lessons"
+            yield Line(tuple(_with_keys("`enter` goes on" if step else ending, "dim")))
 
 
 def _with_keys(text: str, ink: str = "plain") -> Iterator[Piece]:

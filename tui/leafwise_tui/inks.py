@@ -77,7 +77,10 @@ class Inks:
         """One line of exactly `width` columns. `ground` is "chosen", "held", "bar" or none."""
         style = self.style
         segments = [Segment(printable(text), style(ink, ground)) for text, ink in marks if text]
-        return Strip(segments).adjust_cell_length(max(width, 0), style("plain", ground))
+        strip, plain = Strip(segments), style("plain", ground)
+        if strip.cell_length > width > 0 and strip.crop(width).text.strip():
+            return Strip.join([strip.crop(0, width - 1), Strip([Segment("…", plain)])])
+        return strip.adjust_cell_length(max(width, 0), plain)
 
     def _style(self, ink: str, ground: str) -> Style:
         weight, _, name = ink.rpartition(" ")

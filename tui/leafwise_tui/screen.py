@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from leafwise_tui.app import LeafwiseApp
 
 _SIDE_BY_SIDE = 110
+_RELOADED = "Reloaded."
 # A rerun that is over within this many seconds is shown in the same frame as the key that caused it.
 _PATIENCE, _PATIENCE_AT_START = 0.02, 0.15
 
@@ -166,7 +167,10 @@ class DebugScreen(Screen[None], inherit_bindings=False):
         """Rerun if anything has changed, and redraw."""
         self._rerun(_PATIENCE)
         if self.coach:
+            position = self.coach.position
             self.coach.notice(key)
+            if self.coach.position != position and not self.enlarged:
+                self.tree_panel.take_focus()
             self._notices[0].border_title = Content(printable(self.host.lesson_title))
             self.host.note_progress(self.coach)
         self._arrange(*self.app.size)
@@ -226,10 +230,11 @@ class DebugScreen(Screen[None], inherit_bindings=False):
             self.debugger.adopt(computation.result())
         except InputError as error:
             self.debugger.refuse(error)
+            self.message = "" if self.message == _RELOADED else self.message
             return
         self._watcher.watch(self.debugger.play.watched)
         if self.debugger.play.opened is not before:
-            self.message = self.message if self.debugger.launch is not before.launch else "Reloaded."
+            self.message = self.message if self.debugger.launch is not before.launch else _RELOADED
 
     def _arrange(self, width: int, height: int) -> None:
         """Side by side where there is room. Stacked, the tree takes what it needs, up to half."""

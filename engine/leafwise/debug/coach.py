@@ -12,7 +12,7 @@ from leafwise.formats.lessons import Lesson, LessonStep
 from leafwise.model.paths import match, resolve, suggest_path
 from leafwise.model.pipeline import System
 from leafwise.model.problems import InputError, Problem
-from leafwise.model.scenario import NO_OVERRIDE
+from leafwise.model.scenario import NO_OVERRIDE, Override
 from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED
 from leafwise.model.values import Value
 
@@ -77,21 +77,49 @@ class Coach:
             self._question = (self.position, list(dict.fromkeys([*choices, truth])), truth)
         return self._question[1]
 
+    @property
+    def hint(self) -> str:
+        """For a learner who has strayed from what the step asks."""
+        step, debugger = self.step, self.debugger
+        if step is None or step.kind != "do":
+            return ""
+        if stray := self._stray(step):
+            return f"{stray} is forced, which this step does not ask for. `u` undoes that, and `0` clears all."
+        if (wanted := step.goal.get("paused")) and "`N`" not in step.text:
+            runs = [run for run in debugger.record.runs if match(wanted, run.scope.segments, run.name)]
+            if runs and all(run.began < debugger.cursor for run in runs) and not self._holds("paused", wanted, ""):
+                return f"You are past {runs[-1].name}. `N` steps back, and `R` restarts."
+        return ""
+
     def answer(self, number: int) -> None:
         """Counted from 1."""
-        if 1 <= number <= len(self.choices) and self._question:
+        if self.step and 1 <= number <= len(self.choices) and self._question:
             guess, truth = self.choices[number - 1], self._question[2]
-            self._move_on((True, f"Right: {truth}.") if guess == truth else (False, f"Not quite. The answer: {truth}."))
+            text = f"Right: {truth}." if guess == truth else f"Not quite. The answer: {truth}."
+            # The screen is about to show the run as it stands, which may end otherwise.
+            is_supposed = bool(self.step.given) and not self.debugger.changes.entries
+            self._move_on((guess == truth, text + " (Nothing is forced yet.)" * is_supposed))
 
     def go_on(self) -> None:
         self._move_on(None)
 
     def notice(self, key: str = "") -> None:
         """Look at what the learner has done. `key` is the one that they just pressed."""
-        step = self.step
         is_settled = not self.debugger.is_stale and self.debugger.play.changes == self.debugger.changes
-        if step and step.kind == "do" and is_settled and all(self._holds(*goal, key) for goal in step.goal.items()):
+        while is_settled and (step := self.step) and step.kind == "do" and not self._stray(step):
+            if not all(self._holds(*goal, key) for goal in step.goal.items()):
+                return
             self._move_on((True, "Done."))
+            key = ""
+
+    def _stray(self, step: LessonStep) -> str:
+        """Something else that is forced would make the lesson's next words untrue."""
+        if "forced" not in step.goal:
+            return ""
+        asked = [path for each in self.lesson.steps[: self.position + 1] for path in each.goal.get("forced", ())]
+        allowed = [address.in_every_pass() for address in map(self._address, asked) if address]
+        forced = (self._address(path) for path, each in self.debugger.changes.entries.items() if each.override.outcome)
+        return next((each.name for each in forced if each and each.in_every_pass() not in allowed), "")
 
     def _move_on(self, feedback: tuple[bool, str] | None) -> None:
         self.position += 1
@@ -117,7 +145,7 @@ class Coach:
             address = (row.address if row else None) if what == "selected" else (Address.of(run) if run else None)
             return address is not None and match(wanted, *address) is not None
         if what == "forced":
-            return all(self._outcome_of(path) == override.outcome for path, override in wanted.items())
+            return all(self._is_forced(path, override) for path, override in wanted.items())
         if what == "breakpoint":
             address = self._address(wanted)
             return address is not None and any(each.is_on(address) for each in debugger.breakpoints)
@@ -130,6 +158,8 @@ class Coach:
         target = resolve(path, opened.pipeline, opened.find)
         return Address(target.segments, target.activity.name) if target else None
 
-    def _outcome_of(self, path: str) -> object:
+    def _is_forced(self, path: str, wanted: Override) -> bool:
         address = self._address(path)
-        return ((address and self.debugger.play.overrides.best(*address)) or NO_OVERRIDE).outcome
+        actual = (address and self.debugger.play.overrides.best(*address)) or NO_OVERRIDE
+        details = ((wanted.attempts, actual.attempts), (wanted.after_rows, actual.after_rows))
+        return actual.outcome == wanted.outcome and all(asked in (None, given) for asked, given in details)

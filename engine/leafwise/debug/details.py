@@ -12,6 +12,7 @@ from leafwise.debug.rows import Row
 from leafwise.debug.standing import CONDITION_INKS, CONDITION_WORDS, standing
 from leafwise.debug.what_if import entry_for, summary
 from leafwise.expressions import ExpressionError, is_expression, parse, unwrap
+from leafwise.model.conversion import is_secure_literal
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import System
 from leafwise.model.scenario import UNSET
@@ -135,7 +136,7 @@ def _inputs(debugger: Debugger, row: Row, opened: Collection[Opening]) -> Iterat
 def _flatten(label: str, written: Value, value: Value) -> Iterator[_Input]:
     """Walk a property as written beside its value. An expression's value is not walked into."""
     written = unwrap(written)
-    if isinstance(written, dict) and written.get("type") == "SecureString":
+    if is_secure_literal(written):
         yield _Input(label, MASK, MASK)
     elif isinstance(written, dict) and written:
         if is_dataset := _is_dataset(written):

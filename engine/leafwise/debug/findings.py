@@ -29,7 +29,9 @@ def search(debugger: Debugger) -> Callable[[Callable[[], bool]], Exploration]:
 
 
 def finding_lines(found: Exploration) -> Iterator[Line]:
-    if not found.findings:
+    if found.already_fails:
+        yield Line(((found.already_fails, "plain"),), lead=glyph(Tone.BAD))
+    elif not found.findings:
         yield Line((("No findings." if found.complete else "No findings so far.", "plain"),), lead=glyph(Tone.GOOD))
     for group in found.groups:
         yield Line(((group.title, "name"),), lead=glyph(Tone.TOLERATED), target=group.findings[0])

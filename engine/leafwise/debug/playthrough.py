@@ -13,7 +13,7 @@ from leafwise.debug.stepping import Stops, parting
 from leafwise.debug.tree import Tree
 from leafwise.explain import Explainer
 from leafwise.expressions import EPOCH
-from leafwise.model.paths import PatternTable
+from leafwise.model.paths import PatternTable, resolve
 from leafwise.model.problems import Problem
 from leafwise.runtime.engine import rules_of
 from leafwise.runtime.record import Record
@@ -31,7 +31,7 @@ class Playthrough:
         self.data = data
         self.stops = Stops(record)
         self.finder = BreakpointFinder(self.stops)
-        self.explainer = Explainer(record)
+        self.explainer = Explainer(record, lambda path: resolve(path, opened.pipeline, opened.find))
         self.tree = Tree(record, opened.find)
         self.overrides = PatternTable(record.scenario.activities, opened.pipeline.system)
         self.is_blank = False

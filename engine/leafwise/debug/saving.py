@@ -14,6 +14,7 @@ from leafwise.formats.overrides import write_override
 from leafwise.model.paths import resolve
 from leafwise.model.place import Position
 from leafwise.model.problems import InputError
+from leafwise.model.scenario import UNSET
 from leafwise.model.status import Tone, tone_of
 from leafwise.model.values import holds_unknown, preview
 from leafwise.runtime.record import Record
@@ -21,19 +22,20 @@ from leafwise.runtime.secrets import hidden_parameters
 
 _MOST_EXPECTED = 200
 _LONGEST_VALUE = 2000
+_LONGEST_STEM = 40
 
 
 def suggested_file(debugger: Debugger) -> Path:
     """A new name in the working folder. The service would take a file in its own folders for a pipeline."""
     changed = [f"{path} {each.override.outcome or ''}" for path, each in debugger.changes.entries.items()]
     words = f"{debugger.play.opened.pipeline.name} {changed[0].rpartition('/')[2] if len(changed) == 1 else ''}"
-    stem = re.sub(r"\W+", "-", words.lower()).strip("-")[:80] or "what-if"
+    stem = re.sub(r"\W+", "-", words.lower())[:_LONGEST_STEM].strip("-") or "what-if"
     names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}.scenario.yaml") for number in range(1, 10_000))
     return next(name for name in names if not name.exists())
 
 
 def save_scenario(debugger: Debugger, file: Path) -> list[str]:
-    """Gives the names of the secret parameters, which are left out. The caller has asked before overwriting."""
+    """Gives the names of the secrets, which are left out. The caller has asked before overwriting."""
     opened = debugger.play.opened
     if file.resolve() in {Path(each.place.file).resolve() for each in opened.pipelines}:
         where = Position(str(file), 0, 0)
@@ -52,6 +54,11 @@ def _document(debugger: Debugger, folder: Path) -> tuple[dict[str, Any], list[st
         for path, each in scenario.activities.items()
         if path in record.applied or resolve(path, pipeline, opened.find)
     }
+    secret = [key for key in given if key.casefold() in hidden]
+    for path, each in entries.items():
+        target = None if each.output is UNSET else resolve(path, pipeline, opened.find)
+        if target and target.activity.policy.secure_output:
+            entries[path], secret = each._replace(output=UNSET), [*secret, f"the output of {path}"]
     is_one_of_several = len(opened.workspace.catalog.pipelines_in(pipeline.place.file)) > 1
     root = opened.workspace.catalog.root
     calls_further = any(Path(each.place.file).parent != Path(pipeline.place.file).parent for each in opened.pipelines)
@@ -68,9 +75,7 @@ def _document(debugger: Debugger, folder: Path) -> tuple[dict[str, Any], list[st
         "activities": {path: write_override(each) for path, each in entries.items()} or None,
         "expect": _expectation(record),
     }
-    return {key: value for key, value in document.items() if value is not None}, [
-        k for k in given if k.casefold() in hidden
-    ]
+    return {key: value for key, value in document.items() if value is not None}, secret
 
 
 def _expectation(record: Record) -> dict[str, Any]:

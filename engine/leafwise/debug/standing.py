@@ -94,7 +94,8 @@ def edge_words(row: Row) -> Piece:
     if len(kinds) != 1 or not kinds[0]:
         return (f"after {len(links)}, mixed" if kinds else "", "either")
     words = " or ".join(CONDITION_WORDS[condition] for condition in kinds[0])
-    return (f"on {words}{f' of all {len(links)}' if len(links) > 1 else ''}", CONDITION_INKS[kinds[0][0]])
+    several = {1: "", 2: " of both"}.get(len(links), f" of all {len(links)}")
+    return (f"on {words}{several}", CONDITION_INKS[kinds[0][0]])
 
 
 def gutter(row: Row, tone: Tone, selected: Row | None = None) -> list[tuple[str, Ink, bool]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from leafwise.debug.debugger import Debugger
@@ -10,6 +11,7 @@ from leafwise.model.conversion import from_text
 from leafwise.model.paths import PatternTable, resolve
 from leafwise.model.pipeline import Branch, Role
 from leafwise.model.place import given_as
+from leafwise.model.problems import InputError
 from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
 from leafwise.model.timespan import spoken
 from leafwise.model.values import Value, preview
@@ -92,8 +94,10 @@ def _branch_words(branch: Branch) -> str:
     return branch.label if branch.label.startswith("case") else f"its {branch.label} branch"
 
 
-def override_from(typed: Mapping[str, str], error: Mapping[str, str], output: str) -> Override:
-    """An entry from what was typed for each of its keys, checked as a scenario file's would be."""
+def override_from(
+    typed: Mapping[str, str], error: Mapping[str, str], output: str, labels: Mapping[str, str]
+) -> Override:
+    """An entry from what was typed for each key, checked as a scenario file's would be. Errors name the `labels`."""
     from leafwise.formats.documents import parse
     from leafwise.formats.overrides import read_override
     from leafwise.formats.reader import Reader
@@ -105,5 +109,7 @@ def override_from(typed: Mapping[str, str], error: Mapping[str, str], output: st
         entry["output"] = parse("output.yaml", output).value
     reader = Reader()
     override = read_override(reader, entry, given_as("what-if"))
-    reader.finish()
+    for problem in reader.problems[:1]:
+        message = re.sub(r"'(\w+)'", lambda quoted: labels.get(quoted[1], quoted[0]), problem.message, count=1)
+        raise InputError.at(problem.position, problem.code, message, problem.fix)
     return override

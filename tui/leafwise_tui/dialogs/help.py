@@ -29,6 +29,7 @@ _TONES = {
     Tone.PENDING: "pending",
 }
 _SCROLLS = {"j": 1, "down": 1, "k": -1, "up": -1, "space": 15, "pagedown": 15, "pageup": -15, "G": 999, "g": -999}
+_SCROLLS |= {"end": 999, "home": -999}
 
 
 def show(view: DebugScreen) -> None:
@@ -44,11 +45,11 @@ class _Text(LineList, can_focus=False):
         main: list[Piece] = []
         for each in ACTIONS:
             main += [(each.keys[0], "heading"), (f"\N{NO-BREAK SPACE}{each.word}  ", "plain")] if each.word else []
-        lines += [BLANK, Line(tuple(main))]
+        lines += [BLANK, Line(tuple(main)), BLANK, heading("In the tree"), *_legend()]
         for title, actions in GROUPS.items():
             lines += [BLANK, heading(title)]
             lines += [Line(((each.help, "plain"),), lead=(f"{' '.join(each.keys[:2]):<17}", "key")) for each in actions]
-        return [*lines, BLANK, heading("In the tree"), *_legend()]
+        return lines
 
 
 def _legend() -> Iterator[Line]:
@@ -57,7 +58,7 @@ def _legend() -> Iterator[Line]:
     for condition, stroke in STROKES.items():
         sample = f"{stroke.junction('╰')}{stroke.across} {stroke.down}"
         yield Line(
-            ((f"runs on {CONDITION_WORDS[condition]} of the activity above", "plain"),),
+            ((f"runs on {CONDITION_WORDS[condition]} of the activity that its line comes from", "plain"),),
             lead=(f"{sample:<6}", CONDITION_INKS[condition]),
         )
     yield Line((("waits for each activity that feeds this lane", "plain"),), lead=("◂╯    ", "good"))

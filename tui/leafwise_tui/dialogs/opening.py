@@ -73,7 +73,7 @@ def choose_lesson(app: LeafwiseApp, tour: Tour) -> None:
         for number, lesson in enumerate(tour.lessons)
     ]
     left = [number for number, lesson in enumerate(tour.lessons) if lesson.title not in finished]
-    title = tour.title if left else f"{tour.title}: all finished. Next, try `leafwise PATH` on your own pipeline"
+    title = tour.title if left else "All finished. Next, open your own with leafwise PATH"
     app.push_screen(Picker(title, options, start=left[0] if left else 0))
 
 

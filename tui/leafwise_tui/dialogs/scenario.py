@@ -36,7 +36,8 @@ def save(view: DebugScreen) -> str | None:
         return lambda: view.tell(f"Saved {file}{left_out and '.'}{left_out}")
 
     fields = [Field("File", str(suggested_file(debugger))), Field("If it exists", _KEEP, choices=(_KEEP, _REPLACE))]
-    note = "It will expect this run's result, so `leafwise test FILE` checks that it stays so."
+    note = f"It will expect this run's result, so `leafwise test FILE` checks that it stays so. Folder: {Path.cwd()}"
+    note += "".join(f" Note: {reason.text}" for reason in debugger.play.explainer.not_reached[:1])
     view.app.push_screen(Form("Save as a scenario", fields, accept, note))
     return None
 

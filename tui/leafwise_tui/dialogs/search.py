@@ -1,4 +1,4 @@
-"""Finding an activity, and finding a command."""
+"""Finding an activity, an assumption or a command."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from leafwise.debug import moves
+from leafwise.explain import Reason
 from leafwise.model.paths import Target
 from leafwise_tui.actions import ACTIONS, Action
 from leafwise_tui.dialogs.picker import Option, Picker
@@ -21,11 +22,30 @@ def find_activity(view: DebugScreen) -> None:
         return view.sync
 
     def note(target: Target) -> str:
-        within = "/".join(segment.name for segment in target.segments)
-        return f"{target.activity.type}{f'  in {within}' if within else ''}".strip()
+        """From the inside out, as the nearest container tells namesakes apart and the end may be cut off."""
+        within = "".join(f" in {segment.name}" for segment in reversed(target.segments))
+        return f"{target.activity.type} {within}".strip()
 
     options = [Option(each.activity.name, note(each), partial(go, each)) for each in moves.everything(view.debugger)]
     view.app.push_screen(Picker("Find an activity", options))
+
+
+def find_assumption(view: DebugScreen) -> str | None:
+    def go(reason: Reason) -> Callable[[], object]:
+        moves.to_reason(view.debugger, reason)
+        view.tell("a flips it, and w sets what an activity gives.")
+        return view.sync
+
+    reasons = view.debugger.play.explainer.assumptions()
+    options = [
+        Option(each.run.name, each.assumption.text, partial(go, each))
+        for each in reasons
+        if each.run and each.assumption
+    ]
+    if not options or view.hides_verdict:
+        return "Make your prediction first." if view.hides_verdict else "This run assumes nothing."
+    view.app.push_screen(Picker("Assumptions", options))
+    return None
 
 
 def palette(view: DebugScreen) -> None:

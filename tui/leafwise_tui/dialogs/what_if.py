@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from leafwise_tui.screen import DebugScreen
 
 _UNFORCED, _USUAL, _THIS_PASS, _EVERY_PASS = "as it runs", "its usual", "this pass", "every pass"
+_LABELS = {"attempts": "Failing attempts", "afterRows": "After rows", "duration": "Duration", "choose": "Passes"}
 
 
 def edit(view: DebugScreen) -> str | None:
@@ -30,15 +31,10 @@ def edit(view: DebugScreen) -> str | None:
 
     def accept(values: dict[str, str]) -> Callable[[], object]:
         group, is_untouched = values.get("Error group", _USUAL), values["Output"] == output
-        typed = {
-            "outcome": "" if values["Outcome"] == _UNFORCED else values["Outcome"],
-            "attempts": values["Failing attempts"],
-            "afterRows": values.get("After rows", ""),
-            "duration": values["Duration"],
-            "choose": values.get("Passes", ""),
-        }
+        typed = {key: values.get(label, "") for key, label in _LABELS.items()}
+        typed["outcome"] = "" if values["Outcome"] == _UNFORCED else values["Outcome"]
         error = {"code": values["Error code"], "message": values["Error message"], "group": group * (group != _USUAL)}
-        override = override_from(typed, error, "" if is_untouched else values["Output"])
+        override = override_from(typed, error, "" if is_untouched else values["Output"], _LABELS)
         override = override._replace(
             output=entry.output if is_untouched else override.output,
             choose=override.choose if "Passes" in values else entry.choose,

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 class RowPanel(RowList):
     is_typed_into = False
+    enter_does = ""
+    """What Enter does, for a panel that takes the keys from the tree."""
 
     def __init__(self, view: DebugScreen) -> None:
         super().__init__()
@@ -26,6 +28,11 @@ class RowPanel(RowList):
     def sync(self) -> None:
         """Called after anything has changed in the debugger."""
         self.refresh()
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        super().watch_has_focus(has_focus)
+        if self.enter_does:
+            self.set_subtitle(f"enter {self.enter_does}  escape returns to the tree" if has_focus else "tab comes here")
 
     def take_focus(self) -> None:
         self.screen.set_focus(self)

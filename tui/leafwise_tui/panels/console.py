@@ -90,6 +90,8 @@ class Panel(LinePanel):
     def _obey(self, text: str) -> list[Line]:
         word, _, rest = text.partition(" ")
         watches, rest = self.debugger.watches, rest.strip()
+        if text in ("help", "?"):
+            return [line(_HINT, "dim", 2)]
         if word == "unwatch":
             watches[:] = [each for each in watches if rest and each != rest]
             return [line(f"Watches left: {len(watches)}.", "dim", 2)]

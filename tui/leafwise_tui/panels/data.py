@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _WIDEST_COLUMN = 28
 _MOST_INLINE = 4
-_NO_DATA = " This pipeline binds no local database. Name one under `data`, in the pipeline or in a scenario."
+_NO_DATA = " No local database is bound. Name one under `data`, here or in a scenario."
 
 
 class Panel(RowPanel):

@@ -17,6 +17,7 @@ class Explored(Message, bubble=False):
 
 
 class Panel(LinePanel):
+    enter_does = "shows one in the debugger"
     search: Computation[Exploration] | None = None
     _searched: tuple[object, ...] = ()
 
@@ -38,7 +39,6 @@ class Panel(LinePanel):
         if self._searched != (searched := (play.opened, play.changes.parameters, self.view.hides_verdict)):
             self._searched = searched
             self.invalidate()
-        self.set_subtitle("enter shows one in the debugger")
 
     def on_explored(self) -> None:
         self.invalidate()

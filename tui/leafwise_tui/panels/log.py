@@ -11,6 +11,7 @@ from leafwise_tui.panels.base import RowPanel
 
 class Panel(RowPanel):
     always_shows_choice = True
+    enter_does = "jumps to an event"
     _at: tuple[object, int] | None = None
 
     def count(self) -> int:
@@ -21,7 +22,6 @@ class Panel(RowPanel):
         if self._at != (debugger.play, debugger.cursor):
             self._at = (debugger.play, debugger.cursor)
             self.choose(debugger.cursor - (debugger.stops.next_run(debugger.cursor) is None))
-        self.set_subtitle("enter jumps to an event")
         self.refresh()
 
     def activate(self) -> None:

@@ -42,7 +42,7 @@ class Panel(RowPanel):
     def subtitle(self) -> str:
         row = self.debugger.selected
         change = row and not self.view.hides_verdict and difference(self.debugger, row)
-        return f"Δ in the run before, this {change}" if change else ""
+        return f"Δ in the run before, the selection {change}" if change else ""
 
     def choose(self, index: int) -> None:
         if rows := self.debugger.tree.rows:
