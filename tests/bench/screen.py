@@ -45,7 +45,11 @@ class Terminal:
         start = time.perf_counter()
         self.process = subprocess.Popen(list(map(str, command)), stdin=far, stdout=far, stderr=far, env=environment)
         os.close(far)
-        self.first_frame = self.wait_for(awaited) - start
+        try:
+            self.first_frame = self.wait_for(awaited) - start
+        except BaseException:
+            self.__exit__()
+            raise
 
     def __enter__(self):
         return self

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -63,6 +64,13 @@ class LeafwiseApp(App[None]):
         self.keyboard.hold()
         self._sweeper = self.set_interval(_IDLE_SECONDS, self._sweep)
         self.set_timer(_AFTER_FIRST_FRAME, resume_collecting)
+        if not self.is_headless:
+            self.set_interval(_IDLE_SECONDS, self._leave_with_terminal)
+
+    def _leave_with_terminal(self) -> None:
+        """A terminal can go without a hang-up signal, as under nohup, and Textual would then spin on its input."""
+        if not os.isatty(1):
+            self.exit()
 
     def _sweep(self) -> None:
         """Earlier runs are freed while nobody is typing, as a collection can take longer than a key press may."""
