@@ -23,11 +23,12 @@ _OUT_OF_STACK = "this expression and its values nest too deeply; move a part int
 class Expression:
     """Parsed at once, but compiled only when first evaluated: a check reads thousands and runs none."""
 
-    __slots__ = ("_evaluator", "_long_calls", "_references", "_tree", "text")
+    __slots__ = ("_evaluator", "_long_calls", "_references", "_tree", "_was_evaluated", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._evaluator: Evaluator | None = None
+        self._was_evaluated = False
         self._references: tuple[Reference, ...] | None = None
         self._long_calls: list[Call] | None = None
         try:
@@ -37,9 +38,7 @@ class Expression:
 
     def evaluate(self, context: Context) -> Value:
         try:
-            if self._evaluator is None:
-                self._evaluator = compile_tree(self._tree)
-            return self._evaluator(context)
+            return (self._evaluator or self._compiled())(context)
         except ExpressionError as error:
             error.text = error.text or self.text
             error.place(self._tree.span)
@@ -47,6 +46,12 @@ class Expression:
         except RecursionError:
             # The nesting limits keep within Python's stack, unless the caller has used most of it.
             raise ExpressionError(_OUT_OF_STACK, text=self.text, span=self._tree.span) from None
+
+    def _compiled(self) -> Evaluator:
+        """Kept from the second use on. Most have only one, and walking their closures costs the collector more."""
+        evaluator = compile_tree(self._tree)
+        self._evaluator, self._was_evaluated = evaluator if self._was_evaluated else None, True
+        return evaluator
 
     @property
     def tree(self) -> Node:
