@@ -146,7 +146,10 @@ async def test_without_colour_the_selection_still_shows(monkeypatch):
     async with using(NIGHTLY) as user:
         chosen, other = (list(user.app.view.tree_panel.render_line(y)) for y in (0, 1))
         assert all(segment.style.reverse for segment in chosen)
-        assert all(segment.style.color.is_default and not segment.style.reverse for segment in other)
+        assert not any(segment.style.reverse for segment in other)
+        for widget in user.app.view.query("Bar, .panel"):
+            sent = [each.style for strip in widget.render_lines(widget.outer_size.region) for each in strip]
+            assert sent and all(style.color.is_default and style.bgcolor.is_default for style in sent)
 
 
 def test_no_key_means_two_things_and_the_manual_lists_them_all():

@@ -41,7 +41,8 @@ class LeafwiseApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, start: Callable[[LeafwiseApp], object], pace: float | None = None) -> None:
-        super().__init__()
+        # Otherwise Textual would turn the terminal's default colours into greys, and both of them into black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.memory = Memory()
         self.pace = pace or DEFAULT_PACE
         self.view: DebugScreen | None = None
