@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from leafwise.formats.catalog import Catalog
 from leafwise.model.collector import collector_paused
 from leafwise.model.overlay import fit_parameters
-from leafwise.model.paths import FAILURE_WORKFLOW, resolve, suggest_path
+from leafwise.model.paths import FAILURE_WORKFLOW, resolve, unknown_path
 from leafwise.model.pipeline import Pipeline, called_by
 from leafwise.model.place import Position
 from leafwise.model.problems import InputError, Problem
@@ -158,14 +158,9 @@ class Workspace:
         paths = [
             path for path in scenario.activities if path not in record.applied and not resolve(path, pipeline, find)
         ]
+        places = {path: scenario.place_of("activities", path).key for path in paths}
         return [
-            Problem(
-                "unknown-path",
-                scenario.place_of("activities", path).key.position,
-                f"no activity has the path '{path}'",
-                suggest_path(path, pipeline, find, record.generated_paths()),
-            )
-            for path in paths
+            unknown_path(path, at.position, pipeline, find, record.generated_paths()) for path, at in places.items()
         ]
 
     def _named_by(self, scenario: Scenario | None) -> list[Pipeline]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from leafwise.model.graph import Condition
-from leafwise.model.pipeline import Activity, Pipeline, System
+from leafwise.model.pipeline import Pipeline, System, active_in
 from leafwise.runtime.edges import edge_holds
 from leafwise.runtime.graph import ending_of
 from leafwise.runtime.record import ActivityRun, Record
@@ -57,18 +57,11 @@ class Coverage:
     def summary(self) -> list[Covered]:
         found = []
         for key, pipeline in self._pipelines.items():
-            activities, taken = list(_active(pipeline.activities)), self._taken[key]
+            activities, taken = [each.activity for each in active_in(pipeline.body)], self._taken[key]
             edges = [Crossing(e.upstream, c, a.name) for a in activities for e in a.edges for c in e.conditions]
             missed = [activity.name for activity in activities if activity.name not in taken]
             found.append(Covered(pipeline, len(activities), len(edges), missed, [e for e in edges if e not in taken]))
         return found
-
-
-def _active(activities: Iterable[Activity]) -> Iterator[Activity]:
-    for activity in activities:
-        if activity.inactive_as is None:
-            yield activity
-            yield from _active(inner for branch in activity.branches for inner in branch.activities)
 
 
 def _crossed_by(run: ActivityRun) -> Iterator[Crossing]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from leafwise.expressions.access import find_key
 from leafwise.formats.scenarios import NOT_RUN
-from leafwise.model.paths import PatternTable, resolve, suggest_path
+from leafwise.model.paths import PatternTable, resolve, unknown_path
 from leafwise.model.pipeline import FindPipeline, System
 from leafwise.model.place import Place
 from leafwise.model.problems import InputError, Problem
@@ -117,10 +117,8 @@ class _Comparison:
             elif resolve(pattern, self._pipeline, self._find):
                 yield pattern, place, None
             else:
-                fix = suggest_path(pattern, self._pipeline, self._find, self._record.generated_paths())
-                self.problems.append(
-                    Problem("unknown-path", place.key.position, f"no activity has the path '{pattern}'", fix)
-                )
+                generated = self._record.generated_paths()
+                self.problems.append(unknown_path(pattern, place.key.position, self._pipeline, self._find, generated))
 
     def _differences(self, expected: Value, actual: Value, where: str) -> Iterator[tuple[str, str, str]]:
         """An object may have more properties than are expected. An unknown is like nothing but itself."""

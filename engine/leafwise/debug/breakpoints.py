@@ -12,7 +12,7 @@ from leafwise.debug.launch import Opened
 from leafwise.debug.rows import Address
 from leafwise.debug.stepping import Stops
 from leafwise.expressions import ExpressionError, parse
-from leafwise.model.paths import match, resolve, suggest_path
+from leafwise.model.paths import match, resolve, unknown_path
 from leafwise.model.pipeline import System
 from leafwise.model.place import given_as
 from leafwise.model.problems import InputError
@@ -137,8 +137,7 @@ def checked(breakpoint: Breakpoint, opened: Opened, given: str = "breakpoint") -
     is_tasks = pipeline.system is System.TASKS
     can_generate = any("DYNAMIC" in activity.type for each in opened.pipelines for activity in each.walk())
     if breakpoint.trigger is Trigger.ACTIVITY and not (can_generate or resolve(subject, pipeline, opened.find)):
-        fix = suggest_path(subject, pipeline, opened.find)
-        raise InputError.at(where, "unknown-path", f"no activity has the path '{subject}'", fix)
+        raise InputError(unknown_path(subject, where, pipeline, opened.find))
     variables = [name for each in opened.pipelines for name in each.variables]
     if (
         breakpoint.trigger is Trigger.VARIABLE

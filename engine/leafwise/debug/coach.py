@@ -9,9 +9,9 @@ from leafwise.debug.debugger import Debugger
 from leafwise.debug.launch import Launch, Opened
 from leafwise.debug.rows import Address
 from leafwise.formats.lessons import Lesson, LessonStep
-from leafwise.model.paths import match, resolve, suggest_path
+from leafwise.model.paths import match, resolve, unknown_path
 from leafwise.model.pipeline import System
-from leafwise.model.problems import InputError, Problem
+from leafwise.model.problems import InputError
 from leafwise.model.scenario import NO_OVERRIDE, Override
 from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED
 from leafwise.model.values import Value
@@ -30,9 +30,7 @@ def open_lesson(lesson: Lesson) -> Opened:
     opened = Opened(*launch.open())
     pipeline, find = opened.pipeline, opened.find
     problems = [
-        Problem(
-            "unknown-path", place.position, f"no activity has the path '{path}'", suggest_path(path, pipeline, find)
-        )
+        unknown_path(path, place.position, pipeline, find)
         for step in lesson.steps
         for path, place in step.paths.items()
         if not resolve(path, pipeline, find)
@@ -156,7 +154,7 @@ class Coach:
     def _address(self, path: str) -> Address | None:
         opened = self.debugger.play.opened
         target = resolve(path, opened.pipeline, opened.find)
-        return Address(target.segments, target.activity.name) if target else None
+        return Address.at(target) if target else None
 
     def _is_forced(self, path: str, wanted: Override) -> bool:
         address = self._address(path)

@@ -202,9 +202,7 @@ def lanes_of(branch: Branch) -> Lanes:
 
 def _side_paths_first(graph: Graph) -> list[int]:
     """Depth first, and of several followers the one with the least after it first, so the main path keeps its lane."""
-    reach: dict[int, int] = {}
-    for index in reversed(graph.order):
-        reach[index] = 1 + max((reach[follower] for follower, _ in graph.followers[index]), default=0)
+    reach = graph.heights()
     waiting = [len(links) for links in graph.parents]
     stack, order = sorted(graph.roots, key=lambda index: (-reach[index], index))[::-1], []
     while stack:

@@ -78,7 +78,7 @@ def to_pattern(debugger: Debugger, pattern: str) -> None:
 
 
 def to_target(debugger: Debugger, target: Target) -> None:
-    debugger.tree.reveal(Address(target.segments, target.activity.name))
+    debugger.tree.reveal(Address.at(target))
 
 
 def everything(debugger: Debugger) -> list[Target]:

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from leafwise.debug.lanes import lanes_of
-from leafwise.model.paths import FAILURE_WORKFLOW, Segment
+from leafwise.model.paths import FAILURE_WORKFLOW, Segment, Target
 from leafwise.model.pipeline import Activity, Branch, FindPipeline, Pipeline, Role, System, called_by
 from leafwise.runtime.record import ActivityRun, PipelineRun, ScopeRun
 
@@ -24,6 +24,10 @@ class Address(NamedTuple):
     @staticmethod
     def of(run: ActivityRun) -> Address:
         return Address(run.scope.segments, run.name)
+
+    @staticmethod
+    def at(target: Target) -> Address:
+        return Address(target.segments, target.activity.name)
 
     def __str__(self) -> str:
         return "".join(map(str, self.segments)) + self.name

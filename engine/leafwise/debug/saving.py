@@ -14,11 +14,10 @@ from leafwise.formats.overrides import write_override
 from leafwise.model.paths import resolve
 from leafwise.model.place import Position
 from leafwise.model.problems import InputError
-from leafwise.model.scenario import UNSET
 from leafwise.model.status import Tone, tone_of
 from leafwise.model.values import holds_unknown, preview
 from leafwise.runtime.record import Record
-from leafwise.runtime.secrets import hidden_parameters
+from leafwise.runtime.secrets import hidden_parameters, without_secure_outputs
 
 _MOST_EXPECTED = 200
 _LONGEST_VALUE = 2000
@@ -49,16 +48,14 @@ def _document(debugger: Debugger, folder: Path) -> tuple[dict[str, Any], list[st
     record, opened = debugger.record, debugger.play.opened
     scenario, pipeline = record.scenario, opened.pipeline
     hidden, given = hidden_parameters(record.root), scenario.parameters or {}
-    entries = {
+    named = {
         path: each
         for path, each in scenario.activities.items()
         if path in record.applied or resolve(path, pipeline, opened.find)
     }
     secret = [key for key in given if key.casefold() in hidden]
-    for path, each in entries.items():
-        target = None if each.output is UNSET else resolve(path, pipeline, opened.find)
-        if target and target.activity.policy.secure_output:
-            entries[path], secret = each._replace(output=UNSET), [*secret, f"the output of {path}"]
+    entries = without_secure_outputs(named, pipeline, opened.find)
+    secret += [f"the output of {path}" for path in named if entries[path] != named[path]]
     is_one_of_several = len(opened.workspace.catalog.pipelines_in(pipeline.place.file)) > 1
     root = opened.workspace.catalog.root
     calls_further = any(Path(each.place.file).parent != Path(pipeline.place.file).parent for each in opened.pipelines)

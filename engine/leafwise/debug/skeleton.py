@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
-from leafwise.expressions import ExpressionError, Reference, expressions_in, parse, unwrap
+from leafwise.expressions import Reference, references_of, unwrap
 from leafwise.model.pipeline import Activity, Pipeline, System
 from leafwise.model.values import Value
 
@@ -30,7 +29,7 @@ def output_skeleton(pipeline: Pipeline, name: str) -> Value:
 def _paths_read(pipeline: Pipeline, name: str) -> Iterator[_Path]:
     for activity in pipeline.walk():
         yield from filter(
-            None, (_under_output(reference, name) for reference in _references(dict(activity.properties)))
+            None, (_under_output(reference, name) for reference in references_of(dict(activity.properties)))
         )
         if activity.type in ("ForEach", "Filter"):
             yield from _paths_through_items(activity, name)
@@ -39,27 +38,19 @@ def _paths_read(pipeline: Pipeline, name: str) -> Iterator[_Path]:
 def _paths_through_items(loop: Activity, name: str) -> Iterator[_Path]:
     """What a loop reads of `item()` belongs in each item of the array that it visits."""
     items = unwrap(loop.properties.get("items"))
-    arrays = [each for each in _references(items) if each.span[0] <= 2 and isinstance(items, str)]
+    arrays = [each for each in references_of(items) if each.span[0] <= 2 and isinstance(items, str)]
     readers = [loop] if loop.type == "Filter" else [each for each in loop.branches[0].walk() if each.type != "Filter"]
     for array in filter(None, (_under_output(reference, name) for reference in arrays)):
         yield (*array, 0)
         for reader in readers:
             yield from (
-                (*array, 0, *each.path) for each in _references(dict(reader.properties)) if each.function == "item"
+                (*array, 0, *each.path) for each in references_of(dict(reader.properties)) if each.function == "item"
             )
-
-
-def _references(written: Value) -> Iterator[Reference]:
-    for _, text in expressions_in(written):
-        with suppress(ExpressionError):
-            yield from parse(text).references
 
 
 def _under_output(reference: Reference, name: str) -> _Path:
     is_ours = reference.function == "activity" and (reference.name or "").casefold() == name.casefold()
-    return (
-        reference.path[1:] if is_ours and reference.path[:1] and str(reference.path[0]).casefold() == "output" else ()
-    )
+    return reference.path[1:] if is_ours and reference.folded_path[:1] == ["output"] else ()
 
 
 def _grown(value: Value, path: _Path) -> Value:

@@ -54,7 +54,7 @@ def toggle_outcome(debugger: Debugger, outcome: Outcome, *, every_pass: bool = F
         debugger.change(changes.without_outcome(address, pattern, opened, row.activity.simulate))
         return f"{row.label} is no longer forced {_FORCED[outcome]}."
     targets = {other: resolve(other, opened.pipeline, opened.find) for other in changes.entries}
-    addresses = {other: Address(each.segments, each.activity.name) for other, each in targets.items() if each}
+    addresses = {other: Address.at(each) for other, each in targets.items() if each}
     debugger.change(changes.forcing_throughout(pattern, outcome, addresses))
     is_one_pass = pattern != str(address.in_every_pass())
     return f"{pattern if is_one_pass else row.label} is forced {_FORCED[outcome]}{' in this pass only' * is_one_pass}."
@@ -73,7 +73,7 @@ def flip(debugger: Debugger) -> str:
             (activity.branches.index(taken) + 1) % len(activity.branches) if taken in activity.branches else 0
         ]
         branch = chosen.site.branch if chosen.kind is Kind.BRANCH else following
-        override, what = Override(choose=_choice(branch)), f"takes {_branch_words(branch)}"
+        override, what = Override(choose=branch.choice), f"takes {_branch_words(branch)}"
     elif assumed:
         override = assumed[0].alternatives[0]
         what = f"is set otherwise: {summary(override)}"
@@ -84,10 +84,6 @@ def flip(debugger: Debugger) -> str:
         return f"{row.label} has no branch to choose and no assumption to flip."
     debugger.change(debugger.changes.adding(row.pattern, override))
     return f"{row.label} now {what}."
-
-
-def _choice(branch: Branch) -> Value:
-    return "default" if branch.selector is None else branch.selector
 
 
 def _branch_words(branch: Branch) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from leafwise.explain.account import Account
-from leafwise.explain.patterns import Pattern, pattern_around
+from leafwise.explain.patterns import pattern_around
 from leafwise.explain.reasons import (
     Reason,
     Topic,
@@ -26,7 +26,7 @@ from leafwise.model.graph import Link
 from leafwise.model.pipeline import Branch, Role, System
 from leafwise.model.status import FAILED, SKIPPED, Tone
 from leafwise.runtime.edges import counts_as_failed, edge_holds
-from leafwise.runtime.graph import deciders, ending_of, stand_ins
+from leafwise.runtime.graph import deciders, ending_of, stand_ins, taking_over
 from leafwise.runtime.record import LATEST, NEVER, ActivityRun, Record, ScopeRun
 
 LEAF_RULE = "A leaf is an activity that nothing depends on. Only leaves decide the status."
@@ -49,7 +49,7 @@ class GraphAccount(Account):
         super().__init__(record, of)
         self._ways_up: dict[ActivityRun, list[_Decider]] = {}
         self._seen: dict[ScopeRun, dict[int, int | None]] = {}
-        self._shapes: dict[tuple[Branch, int], Pattern | None] = {}
+        self._shapes: dict[tuple[Branch, int], str | None] = {}
 
     def verdict(self, cursor: int) -> Reason:
         failing, passing = self._leaves
@@ -164,12 +164,12 @@ class GraphAccount(Account):
         texts: dict[str, Reason] = {}
         for run, pattern in found:
             if pattern:
-                texts.setdefault(pattern.text.partition(":")[0], Reason(Topic.PATTERN, pattern.text, None, run))
+                texts.setdefault(pattern.partition(":")[0], Reason(Topic.PATTERN, pattern, None, run))
             if len(texts) == _MOST_PATTERNS:
                 break
         return list(texts.values())
 
-    def _pattern(self, run: ActivityRun) -> Pattern | None:
+    def _pattern(self, run: ActivityRun) -> str | None:
         key = (run.scope.branch, _index(run))
         if key not in self._shapes:
             self._shapes[key] = pattern_around(*key)
@@ -257,15 +257,7 @@ class GraphAccount(Account):
         return self._seen[scope]
 
     def _absorbed_by_followers(self, run: ActivityRun, cursor: int) -> str:
-        scope, below, absorbers = run.scope, [_index(run)], dict[ActivityRun, None]()
-        met = set(below)
-        for index in below:
-            for follower, _ in scope.branch.graph.followers[index]:
-                if (other := scope.runs[follower]) and not ending_of(other).skipped:
-                    absorbers[other] = None
-                elif follower not in met:
-                    met.add(follower)
-                    below.append(follower)
+        absorbers = dict.fromkeys(follower for follower, _ in taking_over(run.scope, _index(run)))
         names, is_one = listed([absorber.name for absorber in absorbers], 3), len(absorbers) == 1
         if raised := self._rethrow(absorbers):
             leads = "" if raised in absorbers else f"{names} handles it, and then "

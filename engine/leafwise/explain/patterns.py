@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from leafwise.explain.reasons import listed, named
-from leafwise.model.graph import Link
 from leafwise.model.pipeline import Branch
 from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED
-from leafwise.runtime.edges import ENDINGS, Ending, edge_holds, scope_fails, starts
+from leafwise.runtime.edges import ENDINGS, Ending, holds_on, scope_fails, starts
 
 
-class Pattern(NamedTuple):
-    work: int
-    text: str
-
-
-def pattern_around(branch: Branch, work: int) -> Pattern | None:
+def pattern_around(branch: Branch, work: int) -> str | None:
     """The shape that one activity's followers make. What it says of the status is worked out, not assumed."""
     graph, names = branch.graph, [activity.name for activity in branch.activities]
     followers = graph.followers[work]
-    handlers = [link.other for link in followers if _holds(link, FAILED) and not _holds(link, SUCCEEDED)]
-    on_success = [link.other for link in followers if _holds(link, SUCCEEDED) and not _holds(link, FAILED)]
-    either_way = [link.other for link in followers if _holds(link, SUCCEEDED) and _holds(link, FAILED)]
+    handlers = [link.other for link in followers if holds_on(link, FAILED) and not holds_on(link, SUCCEEDED)]
+    on_success = [link.other for link in followers if holds_on(link, SUCCEEDED) and not holds_on(link, FAILED)]
+    either_way = [link.other for link in followers if holds_on(link, SUCCEEDED) and holds_on(link, FAILED)]
     if not handlers and not either_way:
         return None
     endings, subject = _if_alone_fails(branch, work), named(names[work])
@@ -55,11 +48,7 @@ def pattern_around(branch: Branch, work: int) -> Pattern | None:
             f"Best effort: {listed([names[index] for index in either_way], 2)} runs however {subject} ends, so a"
             " failure there does not count."
         )
-    return Pattern(work, text) if text else None
-
-
-def _holds(link: Link, status: str) -> bool:
-    return edge_holds(link.conditions, ENDINGS[status], False)
+    return text
 
 
 def _if_alone_fails(branch: Branch, work: int, *then: int) -> dict[int, Ending[bool]]:
@@ -83,22 +72,14 @@ def _rethrows(branch: Branch, endings: dict[int, Ending[bool]], work: int) -> li
 
 def _on_skip(branch: Branch, endings: dict[int, Ending[bool]], on_success: list[int]) -> list[str]:
     """What runs because the success path, however long, is skipped."""
-    skipped, found = list(on_success), {}
-    seen = set(skipped)
-    for index in skipped:
-        for follower, _ in branch.graph.followers[index]:
-            if not endings[follower].skipped:
-                found[follower] = branch.activities[follower].name
-            elif follower not in seen:
-                seen.add(follower)
-                skipped.append(follower)
-    return list(found.values())
+    links = branch.graph.past_skips(on_success, lambda index: endings[index].skipped)
+    return [branch.activities[index].name for index in dict.fromkeys(link.other for link in links)]
 
 
 def _shared_handler(branch: Branch, handlers: list[int]) -> Iterator[str]:
     for handler in handlers:
         links = branch.graph.parents[handler]
-        must_fail = [branch.activities[link.other].name for link in links if not _holds(link, SUCCEEDED)]
+        must_fail = [branch.activities[link.other].name for link in links if not holds_on(link, SUCCEEDED)]
         if len(must_fail) > 1:
             yield (
                 f"Shared handler: {named(branch.activities[handler].name)} needs every one of its edges to hold, so it"

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from leafwise.model.graph import Condition
+from leafwise.model.scenario import FORCED_MESSAGE
 from leafwise.model.status import Tone
 from leafwise.model.values import shorten
 from leafwise.runtime.record import ActivityRun, Assumption
@@ -132,7 +133,7 @@ def needs(conditions: Iterable[Condition]) -> str:
 def quoted_error(run: ActivityRun) -> str:
     """The error as a sentence to follow another, unless it adds nothing."""
     error = run.error
-    if error is None or error.cause or (error.forced and error.message == "Forced to fail."):
+    if error is None or error.cause or (error.forced and error.message == FORCED_MESSAGE):
         return ""
     message = shorten(" ".join(plain(error.shown).split()), 400)
     return f" {message}" if error.code in ("InvalidTemplate", "Timeout") else f" Its error: “{message}”"

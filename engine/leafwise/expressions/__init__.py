@@ -5,7 +5,7 @@ from leafwise.expressions.errors import ExpressionError
 from leafwise.expressions.expression import Expression, evaluate, is_expression, parse
 from leafwise.expressions.functions import FUNCTIONS, Function
 from leafwise.expressions.parts import Part
-from leafwise.expressions.properties import compile_value, expressions_in, unwrap
+from leafwise.expressions.properties import compile_value, expressions_in, references_of, unwrap
 from leafwise.expressions.references import Reference
 from leafwise.expressions.rendering import to_text
 from leafwise.expressions.times.reading import parse_timestamp
@@ -27,6 +27,7 @@ __all__ = [
     "is_expression",
     "parse",
     "parse_timestamp",
+    "references_of",
     "to_text",
     "unwrap",
 ]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from leafwise.expressions.context import Context, Evaluator
 from leafwise.expressions.errors import ExpressionError
 from leafwise.expressions.expression import is_expression, parse
+from leafwise.expressions.references import Reference
 from leafwise.model.values import Value
 
 Pointer = tuple[str | int, ...]
@@ -37,6 +39,13 @@ def expressions_in(value: Value) -> Iterator[tuple[Pointer, str]]:
     found: list[tuple[Pointer, str]] = [((), value)] if isinstance(value, str) and is_expression(value) else []
     _gather(value, (), found)
     return iter(found)
+
+
+def references_of(value: Value) -> Iterator[Reference]:
+    """What the expressions in a value read. One with bad syntax reads nothing."""
+    for _, text in expressions_in(value):
+        with suppress(ExpressionError):
+            yield from parse(text).references
 
 
 def _gather(value: Value, pointer: Pointer, found: list[tuple[Pointer, str]]) -> None:

@@ -23,6 +23,10 @@ class Reference(NamedTuple):
     guarded: bool
     span: Span
 
+    @property
+    def folded_path(self) -> list[str]:
+        return [str(step).casefold() for step in self.path]
+
 
 def references_in(node: Node, guarded: bool = False) -> Iterator[Reference]:
     if isinstance(node, Literal):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -40,6 +40,33 @@ class Graph(NamedTuple):
     dangling: tuple[tuple[int, Edge], ...]
     cycle: tuple[int, ...]
     """One cycle if there is any; each member depends on the next."""
+
+    def ancestors(self) -> list[int]:
+        """For each activity, a bit for each one that it waits for, however indirectly."""
+        found = [0] * len(self.parents)
+        for index in self.order:
+            for parent, _ in self.parents[index]:
+                found[index] |= found[parent] | 1 << parent
+        return found
+
+    def heights(self) -> list[int]:
+        """For each activity, the number of edges in the longest chain after it."""
+        found = [0] * len(self.parents)
+        for index in reversed(self.order):
+            found[index] = max((found[follower] + 1 for follower, _ in self.followers[index]), default=0)
+        return found
+
+    def past_skips(self, starts: Iterable[int], is_skipped: Callable[[int], bool]) -> Iterator[Link]:
+        """The edges to whatever runs next after some activities, looking through those that are skipped."""
+        passed = list(starts)
+        met = set(passed)
+        for index in passed:
+            for link in self.followers[index]:
+                if not is_skipped(link.other):
+                    yield link
+                elif link.other not in met:
+                    met.add(link.other)
+                    passed.append(link.other)
 
 
 def build_graph(nodes: Sequence[tuple[str, Sequence[Edge]]]) -> Graph:

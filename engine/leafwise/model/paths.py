@@ -11,11 +11,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from leafwise.model.pipeline import Activity, Branch, FindPipeline, Pipeline, Role, System, called_by
+from leafwise.model.place import Position
+from leafwise.model.problems import Problem
 
 FAILURE_WORKFLOW = "failureWorkflow"
 
 _SEPARATOR = re.compile(r"\s*(?:\[\s*([0-9]{1,9})\s*\])?\s*[/\\]\s*")
-_PASS = re.compile(r"\[[0-9]+\](?=/)")
 _MOST_SUGGESTIONS = 5000
 
 T = TypeVar("T")
@@ -51,10 +52,6 @@ class Match(NamedTuple):
     written: int
     numbers: tuple[int, ...]
     """The pass that the pattern asks for in each segment, innermost first; -1 for any."""
-
-
-def every_pass(path: str) -> str:
-    return _PASS.sub("", path)
 
 
 def match(
@@ -157,8 +154,10 @@ def targets(pipeline: Pipeline, find: FindPipeline, through: str | None = None) 
     return inside(pipeline, (), ())
 
 
-def suggest_path(pattern: str, pipeline: Pipeline, find: FindPipeline, generated: Iterable[str] = ()) -> str:
-    """The fix for a pattern that names nothing."""
+def unknown_path(
+    pattern: str, position: Position, pipeline: Pipeline, find: FindPipeline, generated: Iterable[str] = ()
+) -> Problem:
+    """For a pattern that names nothing. `generated` holds paths that only a run has."""
     from itertools import islice
 
     from leafwise.model.spelling import nearest
@@ -168,4 +167,5 @@ def suggest_path(pattern: str, pipeline: Pipeline, find: FindPipeline, generated
     same_name = [path for path in paths if _ending(path) == _ending(pattern)]
     best = nearest(pattern, same_name, 0) or by_name.get(nearest(_ending(pattern), by_name) or "")
     best = best or nearest(pattern, paths, 0)
-    return f"did you mean '{best}'?" if best else "this pipeline has no activities"
+    fix = f"did you mean '{best}'?" if best else "this pipeline has no activities"
+    return Problem("unknown-path", position, f"no activity has the path '{pattern}'", fix)

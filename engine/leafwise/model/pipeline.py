@@ -14,6 +14,8 @@ from leafwise.model.problems import Problem
 from leafwise.model.scenario import Binding, Override
 from leafwise.model.values import Value
 
+DEFAULT = "default"
+
 
 class System(StrEnum):
     """Whose rules apply. The value is the top-level key that chooses them."""
@@ -67,6 +69,11 @@ class Branch:
     activities: tuple[Activity, ...]
     selector: Value = None
     """What leads here: True or False, a case's value, or a catch's groups. None for a default or a body."""
+
+    @property
+    def choice(self) -> Value:
+        """The `choose` that asks for it."""
+        return DEFAULT if self.selector is None else self.selector
 
     @cached_property
     def graph(self) -> Graph:
@@ -193,3 +200,20 @@ FindPipeline = Callable[[str, Pipeline], Pipeline | None]
 def called_by(activity: Activity, caller: Pipeline, find: FindPipeline) -> Pipeline | None:
     """The pipeline that an activity calls, if the definition alone tells and it is at hand."""
     return activity.embedded or (find(activity.calls, caller) if activity.calls else None)
+
+
+def active_in(branch: Branch, container: Location | None = None) -> Iterator[Location]:
+    """The service does not validate an inactive activity, nor what is inside one."""
+    for index, activity in enumerate(branch.activities):
+        if activity.inactive_as is None:
+            location = Location(activity, branch, index, container)
+            yield location
+            for inner in activity.branches:
+                yield from active_in(inner, location)
+
+
+def outward(location: Location | None) -> Iterator[Location]:
+    """A location, and then each container around it."""
+    while location is not None:
+        yield location
+        location = location.container

@@ -26,6 +26,9 @@ class Outcome(StrEnum):
     TIMEOUT = "timeout"
 
 
+FORCED_MESSAGE = "Forced to fail."
+
+
 class ForcedError(NamedTuple):
     code: str | None = None
     message: str | None = None

@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
-from leafwise.model.graph import Condition, Graph
+from leafwise.model.graph import Condition, Graph, Link
 from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED, TIMED_OUT
 
 
@@ -53,6 +53,10 @@ def edge_holds(conditions: Iterable[Condition], upstream: Ending[B], false: B) -
         for part in _SATISFIED_BY[condition]:
             holds = holds | upstream[part]
     return holds
+
+
+def holds_on(link: Link, status: str) -> bool:
+    return edge_holds(link.conditions, ENDINGS[status], False)
 
 
 def starts(edges: Iterable[tuple[Iterable[Condition], Ending[B]]], true: B, false: B) -> B:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
 
+from leafwise.model.graph import Link
 from leafwise.model.scenario import Outcome, Override
 from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT
 from leafwise.runtime.attempts import perform
@@ -13,7 +15,7 @@ from leafwise.runtime.frames import is_dead_end, new_frame
 from leafwise.runtime.record import ActivityRun, Failure, PipelineRun, ScopeRun
 from leafwise.runtime.scheduler import Process, Signal
 
-__all__ = ["deciders", "ending_of", "is_dead_end", "new_frame", "run_pipeline", "run_scope", "stand_ins"]
+__all__ = ["deciders", "ending_of", "is_dead_end", "new_frame", "run_pipeline", "run_scope", "stand_ins", "taking_over"]
 
 
 def run_pipeline(engine: Engine, frame: PipelineRun) -> Process[None]:
@@ -57,6 +59,16 @@ def deciders(scope: ScopeRun, leaves: list[int]) -> list[ActivityRun]:
     """The activities that ran and speak for some leaves, in the order of the file."""
     runs = (scope.runs[index] for index in sorted(stand_ins(scope, leaves)))
     return [run for run in runs if run is not None and run.end is not None and not ending_of(run).skipped]
+
+
+def taking_over(scope: ScopeRun, index: int) -> Iterator[tuple[ActivityRun, Link]]:
+    """What runs next after an activity, and so speaks for it to the leaves, each with the edge that leads there."""
+    runs = scope.runs
+    for link in scope.branch.graph.past_skips(
+        [index], lambda other: not (run := runs[other]) or ending_of(run).skipped
+    ):
+        if follower := runs[link.other]:
+            yield follower, link
 
 
 class _Walk:

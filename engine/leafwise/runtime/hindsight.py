@@ -29,13 +29,14 @@ def unforced(scenario: Scenario) -> Scenario:
 
 def branches_to_pass_over(plain: Record, attempt: Attempt) -> frozenset[Branch]:
     """`plain` is the run with nothing forced and nothing passed over."""
-    best, fewest = frozenset[Branch](), _dead_ends(plain)
+    best = frozenset[Branch]()
     if plain.halted or len(plain.runs) > _LONGEST_RUN:
         return best
+    fewest = at_first = _dead_ends(plain)
 
     def score(branches: frozenset[Branch]) -> int:
         record = attempt(plain.scenario, branches)
-        return _dead_ends(plain) if record.halted else _dead_ends(record)
+        return at_first if record.halted else _dead_ends(record)
 
     # Variables are the usual way for one branch to reach another, so those choices come first.
     for assigns in (True, False):

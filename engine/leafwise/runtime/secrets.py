@@ -6,9 +6,13 @@ a loop's item, an argument to a called pipeline. A copy in a variable is not, as
 
 from __future__ import annotations
 
-from leafwise.expressions import ExpressionError, Reference, expressions_in, parse
+from collections.abc import Mapping
+
+from leafwise.expressions import Reference, references_of
 from leafwise.model.conversion import SECURE_STRING, is_secure_literal
-from leafwise.model.pipeline import System
+from leafwise.model.paths import resolve
+from leafwise.model.pipeline import FindPipeline, Pipeline, System
+from leafwise.model.scenario import UNSET, Override
 from leafwise.model.values import MASK, Unknown, Value
 from leafwise.runtime.record import LATEST, ActivityRun, PipelineRun, ScopeRun
 from leafwise.runtime.state import find_run
@@ -22,20 +26,11 @@ def reads_secret(written: Value, scope: ScopeRun, cursor: int = LATEST) -> bool:
     """Whether a property, as written, reads a secret when it is evaluated in a scope."""
     if scope.frame.pipeline.system is System.TASKS:
         return False
-    if is_secure_literal(written):
-        return True
-    for _, text in expressions_in(written):
-        try:
-            references = parse(text).references
-        except ExpressionError:
-            continue
-        if any(_is_secret(reference, scope, cursor) for reference in references):
-            return True
-    return False
+    return is_secure_literal(written) or any(_is_secret(each, scope, cursor) for each in references_of(written))
 
 
 def _is_secret(reference: Reference, scope: ScopeRun, cursor: int) -> bool:
-    path = [str(step).casefold() for step in reference.path]
+    path = reference.folded_path
     if reference.function == "pipeline" and path[:1] in ([], ["parameters"]):
         hidden = hidden_parameters(scope.frame)
         return path[1] in hidden if len(path) > 1 else bool(hidden)
@@ -115,3 +110,15 @@ def shown_output(run: ActivityRun) -> Value:
 def shown_parameters(frame: PipelineRun) -> dict[str, Value]:
     hidden = hidden_parameters(frame)
     return {name: MASK if name.casefold() in hidden else value for name, value in frame.parameters.items()}
+
+
+def without_secure_outputs(
+    entries: Mapping[str, Override], pipeline: Pipeline, find: FindPipeline
+) -> dict[str, Override]:
+    """A scenario's entries, fit to be printed or saved."""
+
+    def is_secure(path: str) -> bool:
+        target = None if entries[path].output is UNSET else resolve(path, pipeline, find)
+        return target is not None and target.activity.policy.secure_output
+
+    return {path: entry._replace(output=UNSET) if is_secure(path) else entry for path, entry in entries.items()}

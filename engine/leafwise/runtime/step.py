@@ -14,7 +14,7 @@ from leafwise.model.conversion import convert, fits
 from leafwise.model.error_groups import DATABASE_ACCESS, EXECUTION
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import Activity, System
-from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override
+from leafwise.model.scenario import FORCED_MESSAGE, UNSET, ForcedError, Outcome, Override
 from leafwise.model.spelling import suggest
 from leafwise.model.timespan import read_seconds, spoken
 from leafwise.model.values import Unknown, Value, preview, type_name
@@ -179,7 +179,7 @@ class Step(RunState):
     def forced_error(self, output: Value = None) -> ActivityError:
         error, activity = self.override.error or ForcedError(), self.run.activity
         group = error.group or default_group(activity)
-        message = "Forced to fail." if error.message is None else error.message
+        message = FORCED_MESSAGE if error.message is None else error.message
         return self.failed(error.code or "ForcedFailure", message, output, forced=True, group=group)
 
     def invalid(self, message: str, fault: ExpressionError | None = None) -> ActivityError:

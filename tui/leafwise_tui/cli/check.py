@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import gc
-
 import click
 
-from leafwise.model.collector import collector_paused
 from leafwise.model.problems import InputError, Problem
 from leafwise.workspace import load
-from leafwise_tui.cli.output import BAD, GOOD, UNUSABLE, Piece, complain, json_option, say_json, say_lines
+from leafwise_tui.cli.output import BAD, GOOD, UNUSABLE, Piece, complain, json_option, say_json, say_lines, unstyled
 
 _STYLES = {"error": "red", "warning": "yellow"}
 
@@ -31,18 +28,16 @@ def command(paths: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Report problems without running. An error is what the service would refuse; the rest are warnings."""
     found: list[Problem] = []
     unusable: list[Problem] = []
-    with collector_paused():
-        for path in paths:
-            try:
-                found += load(path).check(name)
-            except InputError as error:
-                unusable += error.problems
-        gc.freeze()  # The process is about to end, which frees the pipelines sooner than the collector would.
+    for path in paths:
+        try:
+            found += load(path).check(name)
+        except InputError as error:
+            unusable += error.problems
     # Two paths can lead to the same called pipeline.
     problems = list(dict.fromkeys(found))
     errors = sum(problem.severity == "error" for problem in problems)
     if unusable:
-        complain(*("".join(map(_plain, _line(problem))) for problem in unusable))
+        complain(*(unstyled(_line(problem)) for problem in unusable))
     if as_json:
         listed = [problem.to_dict() for problem in (*unusable, *problems)]
         say_json({"errors": errors + len(unusable), "warnings": len(problems) - errors, "problems": listed})
@@ -54,10 +49,6 @@ def command(paths: tuple[str, ...], name: str | None, as_json: bool) -> None:
 def _line(problem: Problem) -> list[Piece]:
     severity = (problem.severity, _STYLES[problem.severity])
     return [f"{problem.position}: ", severity, f": {problem.text} ", (f"[{problem.code}]", "dim")]
-
-
-def _plain(piece: Piece) -> str:
-    return piece if isinstance(piece, str) else piece[0]
 
 
 def _summary(errors: int, warnings: int) -> str:

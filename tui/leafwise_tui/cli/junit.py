@@ -11,7 +11,7 @@ from leafwise.model.place import Position
 from leafwise.model.problems import InputError
 from leafwise.model.text import printable
 from leafwise.testing import Result, Suite, Verdict
-from leafwise_tui.cli.output import Piece
+from leafwise_tui.cli.output import Piece, unstyled
 
 _NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
@@ -22,7 +22,7 @@ def write_junit(path: Path, suite: Suite, details: Callable[[Result], Iterable[l
         results = list(group)
         parent = SubElement(root, "testsuite", _totals(file, results))
         for result in results:
-            lines = ["".join(p if isinstance(p, str) else p[0] for p in line) for line in details(result)]
+            lines = list(map(unstyled, details(result)))
             _add_case(parent, result, lines)
     indent(root)
     try:

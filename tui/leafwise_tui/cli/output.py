@@ -55,6 +55,10 @@ def complain(*messages: Problem | str) -> None:
     click.echo("\n".join(printable(str(message)) for message in messages), err=True)
 
 
+def unstyled(line: Iterable[Piece]) -> str:
+    return "".join(piece if isinstance(piece, str) else piece[0] for piece in line)
+
+
 def _painted(piece: Piece, in_colour: bool) -> str:
     text, style = (piece, "") if isinstance(piece, str) else piece
     text = printable(text)

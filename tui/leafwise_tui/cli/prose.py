@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 
 from leafwise.debug.lines import Line
-from leafwise_tui.cli.output import Piece
+from leafwise_tui.cli.output import Piece, unstyled
 from leafwise_tui.wrapping import wrap
 
 _WIDEST = 100
@@ -23,7 +23,7 @@ def width() -> int:
 
 def paragraph(text: str, indent: int, lead: Piece = "", style: str = "") -> Iterator[list[Piece]]:
     """Later lines hang under the text, not under `lead`."""
-    mark = lead if isinstance(lead, str) else lead[0]
+    mark = unstyled([lead])
     for number, row in enumerate(wrap(Line(((text, "plain"),), indent=indent, lead=(mark, "plain")), width())):
         shown = "".join(piece for piece, _ in row)[indent + len(mark) :]
         yield [" " * indent, " " * len(mark) if number else lead, (shown, style)]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from leafwise.analysis.check.layout import has_unknown_part
 from leafwise.analysis.check.rules import Finding, rule
-from leafwise.analysis.check.subject import Subject, active_in, folded_path
+from leafwise.analysis.check.subject import Subject
 from leafwise.expressions import unwrap
 from leafwise.formats.documents import entry
-from leafwise.model.pipeline import Activity, Pipeline, System
+from leafwise.model.pipeline import Activity, Pipeline, System, active_in
 from leafwise.model.place import Place
 from leafwise.model.spelling import suggest
 from leafwise.model.values import holds_unknown
@@ -85,7 +85,7 @@ def return_values(subject: Subject) -> Iterator[Finding]:
     for site, reference, (call, *_) in subject.activity_reads:
         if call not in subject.calls or reference.guarded:
             continue
-        path = folded_path(reference)
+        path = reference.folded_path
         depth = next((len(prefix) for prefix in _RETURNED if path[: len(prefix)] == prefix), None)
         if depth is None or any(reference.null_safe[depth - 1 : depth + 1]):
             continue

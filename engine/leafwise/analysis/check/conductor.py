@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from leafwise.formats.catalog import Catalog
 from leafwise.model.paths import FAILURE_WORKFLOW
-from leafwise.model.pipeline import Activity, Location, Pipeline, Role
+from leafwise.model.pipeline import Activity, Location, Pipeline, Role, outward
 from leafwise.model.place import Place
 from leafwise.model.problems import Problem, Severity
 from leafwise.model.spelling import suggest
@@ -226,9 +226,7 @@ def _wait(location: Location, pipeline: Pipeline) -> _Findings:
 
 
 def _containers(location: Location) -> Iterator[Activity]:
-    while location.container is not None:
-        location = location.container
-        yield location.activity
+    return (outer.activity for outer in outward(location.container))
 
 
 def _loop_around(location: Location) -> Activity | None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from leafwise.analysis.check.rules import Finding, rule
-from leafwise.analysis.check.subject import POLICY, Site, Subject, folded_path, outward
+from leafwise.analysis.check.subject import POLICY, Site, Subject
 from leafwise.expressions import ExpressionError
-from leafwise.model.pipeline import Branch, Location, System
+from leafwise.model.pipeline import Branch, Location, System, outward
 from leafwise.model.spelling import suggest
 from leafwise.model.values import shorten
 
@@ -125,21 +125,16 @@ def _loop_around(target: Location, outermost: Location) -> str | None:
 
 
 def _ancestry(branch: Branch) -> list[int]:
-    """For each activity, a bit for each one that it waits for, however indirectly."""
     graph = branch.graph
     if graph.cycle or graph.dangling:
         return [-1] * len(branch.activities)  # The wiring has its own error, and until that is mended nothing is sure.
-    ancestors = [0] * len(branch.activities)
-    for index in graph.order:
-        for parent, _ in graph.parents[index]:
-            ancestors[index] |= ancestors[parent] | 1 << parent
-    return ancestors
+    return graph.ancestors()
 
 
 @rule("reads-inactive", "warning")
 def inactive_results(subject: Subject) -> Iterator[Finding]:
     for site, reference, target in subject.activity_reads:
-        part = folded_path(reference)[:1]
+        part = reference.folded_path[:1]
         is_inactive = any(outer.activity.inactive_as is not None for outer in outward(target))
         if is_inactive and part in (["output"], ["error"]) and not (reference.null_safe[0] or reference.guarded):
             name = target.activity.name

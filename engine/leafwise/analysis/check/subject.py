@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from leafwise.expressions import Expression, ExpressionError, Reference, expressions_in, parse
 from leafwise.formats.catalog import Catalog
-from leafwise.model.pipeline import Activity, Branch, Declaration, Location, Pipeline, Role
+from leafwise.model.pipeline import Activity, Declaration, Location, Pipeline, Role, active_in, called_by
 from leafwise.model.place import Place, Pointer
 from leafwise.model.problems import Problem
 from leafwise.model.spelling import nearest
@@ -49,7 +48,7 @@ class Callees:
         self._suggestions: dict[str, str] = {}
 
     def of(self, call: Activity, caller: Pipeline) -> Pipeline | None:
-        return self.catalog.find(call.calls, caller) if call.calls else None
+        return called_by(call, caller, self.catalog.find)
 
     def is_missing(self, name: str, caller: Pipeline) -> bool:
         if self.catalog.find(name, caller):
@@ -129,27 +128,6 @@ class Subject:
             for site, reference in self.reads["activity"]
             if reference.name is not None and (target := self.pipeline.locate(reference.name))
         ]
-
-
-def active_in(branch: Branch, container: Location | None = None) -> Iterator[Location]:
-    """The service does not validate an inactive activity, nor what is inside one."""
-    for index, activity in enumerate(branch.activities):
-        if activity.inactive_as is None:
-            location = Location(activity, branch, index, container)
-            yield location
-            for inner in activity.branches:
-                yield from active_in(inner, location)
-
-
-def outward(location: Location | None) -> Iterator[Location]:
-    """A location, and then each container around it."""
-    while location is not None:
-        yield location
-        location = location.container
-
-
-def folded_path(reference: Reference) -> list[str]:
-    return [str(step).casefold() for step in reference.path]
 
 
 def _written(activity: Activity) -> dict[str, Value]:

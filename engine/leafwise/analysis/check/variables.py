@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leafwise.analysis.check.rules import Finding, rule
-from leafwise.analysis.check.subject import Site, Subject, folded_path, outward
+from leafwise.analysis.check.subject import Site, Subject
 from leafwise.expressions import Reference, expressions_in, unwrap
 from leafwise.model.conversion import SECURE_STRING, convert, fits
-from leafwise.model.pipeline import Activity, Location, Role, System
+from leafwise.model.pipeline import Activity, Location, Role, System, outward
 from leafwise.model.spelling import suggest
 from leafwise.model.values import Value, holds_unknown, preview, type_name
 from leafwise.runtime.activities.assignments import sets_return_value
+
+_Secrets = dict[tuple[Activity, str], tuple[str, Site]]
 
 _NAMING_KEYS = {"SetVariable": "variableName", "AppendVariable": "variableName", "Sql": "into"}
 
@@ -115,42 +117,50 @@ def leaks(subject: Subject) -> Iterator[Finding]:
     yield from _leaks_through_calls(subject, secrets)
 
 
-def _leaks_through_calls(subject: Subject, secrets: dict[tuple[Activity, str], tuple[str, Site]]) -> Iterator[Finding]:
+def _leaks_through_calls(subject: Subject, secrets: _Secrets) -> Iterator[Finding]:
     """A child that takes a secret as a plain parameter cannot know that it is one."""
-    carriers = {activity: secret for (activity, key), (secret, _) in secrets.items() if key == "items"}
-    for site, reference in (read for name in ("pipeline", "activity", "item") for read in subject.reads[name]):
+    carriers = _carriers(secrets)
+    for site, reference in _possible_sources(subject):
         is_argument = site.activity.role is Role.CALL and site.key == "parameters" and len(site.pointer) > 1
         secret = is_argument and _secret(subject, site, reference, carriers)
         child = subject.callees.of(site.activity, subject.pipeline) if secret else None
         inner, name = child and Subject(child, subject.callees), str(site.pointer[1] if secret else "").casefold()
         if inner and name in inner.parameters and inner.parameters[name].type != SECURE_STRING:
             writers = {location.activity: variable for location, variable in _writes(inner)}
-            reads = (each for each, read in inner.reads["pipeline"] if folded_path(read)[:2] == ["parameters", name])
+            reads = (each for each, read in inner.reads["pipeline"] if read.folded_path[:2] == ["parameters", name])
             if variable := next((writers[each.activity] for each in reads if each.activity in writers), None):
                 message = f"{secret} goes to '{inner.pipeline.name}', which copies it to the variable '{variable}'"
                 yield Finding(site.activity, site.place, message, "read it there directly where it is needed")
 
 
-def _secrets_read(subject: Subject) -> dict[tuple[Activity, str], tuple[str, Site]]:
+def _secrets_read(subject: Subject) -> _Secrets:
     """By activity and property. A secret also flows through the items of a Filter or a ForEach."""
     has_secrets = any(declared.type == SECURE_STRING for declared in subject.parameters.values()) or any(
         activity.policy.secure_output for activity in subject.activities
     )
-    reads = [read for name in ("pipeline", "activity", "item") for read in subject.reads[name]] if has_secrets else []
+    reads = _possible_sources(subject) if has_secrets else []
     reads = [(site, reference) for site, reference in reads if site.key in ("value", "items")]
-    found: dict[tuple[Activity, str], tuple[str, Site]] = {}
+    found: _Secrets = {}
     known = -1
     while known < len(found):
         known = len(found)
-        carriers = {activity: secret for (activity, key), (secret, _) in found.items() if key == "items"}
+        carriers = _carriers(found)
         for site, reference in reads:
             if secret := _secret(subject, site, reference, carriers):
                 found.setdefault((site.activity, site.key), (secret, site))
     return found
 
 
+def _possible_sources(subject: Subject) -> list[tuple[Site, Reference]]:
+    return [read for name in ("pipeline", "activity", "item") for read in subject.reads[name]]
+
+
+def _carriers(secrets: _Secrets) -> dict[Activity, str]:
+    return {activity: secret for (activity, key), (secret, _) in secrets.items() if key == "items"}
+
+
 def _secret(subject: Subject, site: Site, reference: Reference, carriers: dict[Activity, str]) -> str | None:
-    path = folded_path(reference)
+    path = reference.folded_path
     if reference.function == "item":
         return next(filter(None, (carriers.get(outer.activity) for outer in outward(site.location.container))), None)
     if reference.function == "pipeline":

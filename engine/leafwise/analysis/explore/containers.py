@@ -105,7 +105,7 @@ def _matches(model: Model, case: Case, branch: Branch, *, is_first: bool) -> Wor
 
 def _take(model: Model, site: Site, taken: list[Worlds]) -> None:
     for branch, worlds in zip(site.activity.branches, taken, strict=True):
-        site.choices.append((worlds, branches.DEFAULT if branch.selector is None else branch.selector))
+        site.choices.append((worlds, branch.choice))
         site.failed |= model.scope_fails(inside(site, branch), worlds)
 
 

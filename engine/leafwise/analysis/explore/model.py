@@ -204,7 +204,8 @@ class Model:
 
     def _either_filtering(self, site: Site, cases: Cases) -> Cases:
         """A Filter on unknown values keeps everything, or nothing."""
-        site.is_open = self.forks.union(c for c in cases if isinstance(c.value, Performed) and c.value.is_assumed)
+        assumed = [case for case in cases if isinstance(case.value, Performed) and case.value.is_assumed]
+        site.is_open = self.forks.union(assumed)
         if not site.is_open.satisfiable():
             return cases
         emptied = site.is_open & self.diagrams.either(Cost.CHOICE, False)
@@ -212,9 +213,7 @@ class Model:
         none_kept = self.forks.each(emptied, lambda: self._run(site, site.override._replace(choose=False)))
         either = self.forks.overlaid(cases, none_kept)
         # Of several known items it could also keep only some, so what hangs on that is not settled.
-        outputs = (
-            case.value.run.output for case in cases if isinstance(case.value, Performed) and case.value.is_assumed
-        )
+        outputs = (case.value.run.output for case in assumed)
         counts = (output.get("ItemsCount") for output in outputs if isinstance(output, dict))
         is_partial = any(isinstance(count, int) and count > 1 for count in counts)
         return [case._replace(doubt=case.doubt | PARTIAL) for case in either] if is_partial else either

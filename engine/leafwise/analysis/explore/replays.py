@@ -17,13 +17,12 @@ from leafwise.formats.overrides import write_override
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.conversion import SECURE_STRING
 from leafwise.model.overlay import with_override
-from leafwise.model.paths import resolve
 from leafwise.model.pipeline import FindPipeline, Pipeline, Role, System
 from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override, Scenario
 from leafwise.model.status import SKIPPED, Tone, tone_of
 from leafwise.model.values import Value, to_json
-from leafwise.runtime.activities.branches import DEFAULT
 from leafwise.runtime.record import ActivityRun, Record
+from leafwise.runtime.secrets import without_secure_outputs
 from leafwise.runtime.simulation import simulate
 
 Entries: TypeAlias = Mapping[str, Override]
@@ -130,8 +129,7 @@ def way_taken(run: ActivityRun) -> Value:
     if run.activity.role is Role.LOOP and (run.children or not run.error):
         return len(run.children)
     if run.activity.role is Role.CHOICE and run.children:
-        selector = run.children[0].branch.selector
-        return DEFAULT if selector is None else selector
+        return run.children[0].branch.choice
     return UNSET
 
 
@@ -139,10 +137,7 @@ def _without_secrets(scenario: Scenario, pipeline: Pipeline, find: FindPipeline)
     """Each finding repeats the scenario, and is printed."""
     secret = {name.casefold() for name, declared in pipeline.parameters.items() if declared.type == SECURE_STRING}
     parameters = scenario.parameters and {k: v for k, v in scenario.parameters.items() if k.casefold() not in secret}
-    entries = dict(scenario.activities)
-    for path, entry in entries.items():
-        target = None if entry.output is UNSET else resolve(path, pipeline, find)
-        entries[path] = entry._replace(output=UNSET) if target and target.activity.policy.secure_output else entry
+    entries = without_secure_outputs(scenario.activities, pipeline, find)
     return replace(scenario, activities=entries, parameters=parameters, data={}, expect=None)
 
 

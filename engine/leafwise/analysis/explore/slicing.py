@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from leafwise.expressions import ExpressionError, Reference, expressions_in, is_expression, parse, unwrap
+from leafwise.expressions import ExpressionError, Reference, expressions_in, is_expression, parse, references_of, unwrap
 from leafwise.expressions.references import references_in
 from leafwise.expressions.syntax import Call, Chain, Literal, Node
 from leafwise.model.pipeline import Activity, Pipeline, Role
@@ -30,7 +30,7 @@ class Slice:
             self._note(r for text in _texts(activity) for node in self.risks(text) for r in references_in(node))
         while fresh := [each for each in activities if each not in self._exact and self._needs_values(each)]:
             self._exact.update(fresh)
-            self._note(reference for each in fresh for reference in _references(each))
+            self._note(reference for each in fresh for reference in references_of(dict(each.properties)))
 
     def risks(self, text: str) -> list[Node]:
         """The parts of an expression that could fail. Raises for bad syntax."""
@@ -60,7 +60,7 @@ class Slice:
 
     def _note(self, references: Iterable[Reference]) -> None:
         for reference in references:
-            path = [str(step).casefold() for step in reference.path]
+            path = reference.folded_path
             if reference.function != "pipeline":
                 self._read.add((reference.function, (reference.name or "").casefold()))
             elif path[:1] in ([], ["parameters"]):
@@ -81,7 +81,7 @@ class Slice:
         if call.function.reads not in ("variables", "pipeline"):
             return False
         reference = next(references_in(node))
-        path = [str(step).casefold() for step in reference.path]
+        path = reference.folded_path
         if reference.function == "variables":
             return not steps and (reference.name or "").casefold() in self._declared
         if path[:1] == ["parameters"]:
@@ -91,12 +91,6 @@ class Slice:
 
 def _texts(activity: Activity) -> list[str]:
     return [text for _, text in expressions_in(dict(activity.properties))]
-
-
-def _references(activity: Activity) -> Iterator[Reference]:
-    for text in _texts(activity):
-        with suppress(ExpressionError):
-            yield from parse(text).references
 
 
 def _is_joined(written: Value) -> bool:

@@ -17,10 +17,11 @@ from leafwise.analysis.explore.replays import FAIL, Entries, Replays, assumed_wa
 from leafwise.analysis.explore.unreachable import unreachable_findings
 from leafwise.analysis.spots import Spot, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
-from leafwise.model.error_groups import ALL, GROUP_NUMBERS
+from leafwise.model.error_groups import GROUP_NUMBERS
 from leafwise.model.paths import PatternTable
 from leafwise.model.scenario import UNSET, ForcedError, Outcome, Override
 from leafwise.model.status import INACTIVE
+from leafwise.runtime.activities.branches import catch_for
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.runtime.step import default_group
 
@@ -143,12 +144,12 @@ def _is_repeat(run: ActivityRun) -> bool:
 
 def _ways_to_fail(run: ActivityRun) -> list[Override]:
     """One for each way in which the catches around it can sort an error."""
-    tries = [outer.activity.branches[1:] for outer in run.enclosing() if outer.activity.type == "TryCatch"]
+    tries = [outer.activity for outer in run.enclosing() if outer.activity.type == "TryCatch"]
     if not tries:
         return [FAIL]
     ways: dict[object, Override] = {}
     for group in (default := default_group(run.activity), *GROUP_NUMBERS):
-        takers = (next((c for c in catches if group in c.selector or ALL in c.selector), None) for catches in tries)
+        takers = (catch_for(block, group) for block in tries)
         ways.setdefault(
             tuple(takers), FAIL if group == default else Override(Outcome.FAIL, error=ForcedError(group=group))
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Set
 
 from leafwise.analysis.explore.findings import Cause, Finding, quoted
-from leafwise.analysis.explore.wiring import holds_on
 from leafwise.analysis.explore.wording import in_pipeline
 from leafwise.analysis.spots import Spot
 from leafwise.explain.reasons import needs
@@ -14,6 +13,7 @@ from leafwise.model.acceptance import FindingKind
 from leafwise.model.pipeline import Role, System
 from leafwise.model.status import SKIPPED, SUCCEEDED
 from leafwise.model.values import shorten
+from leafwise.runtime.edges import holds_on
 
 _DECIDING = ("expression", "on", "items", "loopCondition", "caseValueParam")
 _MOST_EDGES_TOLD = 4

@@ -8,7 +8,7 @@ from leafwise.analysis.explore.slicing import Slice
 from leafwise.model.graph import Condition, Graph, Link
 from leafwise.model.pipeline import Activity, Branch, FindPipeline, Location, Pipeline, Role, System, called_by
 from leafwise.model.status import FAILED, SUCCEEDED
-from leafwise.runtime.edges import ENDINGS, edge_holds
+from leafwise.runtime.edges import holds_on
 
 Way: TypeAlias = tuple[tuple[Branch, int, int | None], ...]
 """From a pipeline's top level down to an activity: each list, the index in it, and the pass if passes overlap."""
@@ -66,22 +66,14 @@ class Wiring:
         return all(edge.conditions == (Condition.SUCCEEDED,) for edge in activity.edges)
 
     def _ancestors_in(self, branch: Branch) -> list[int]:
-        """For each activity, a bit for each one that it waits for."""
         if branch not in self._ancestors:
-            found = self._ancestors[branch] = [0] * len(branch.activities)
-            for index in branch.graph.order:
-                for parent, _ in branch.graph.parents[index]:
-                    found[index] |= found[parent] | 1 << parent
+            self._ancestors[branch] = branch.graph.ancestors()
         return self._ancestors[branch]
 
 
 def way_to(location: Location) -> Way:
     outer = way_to(location.container) if location.container else ()
     return (*outer, (location.branch, location.index_in_branch, None))
-
-
-def holds_on(link: Link, status: str) -> bool:
-    return edge_holds(link.conditions, ENDINGS[status], False)
 
 
 def failure_links(graph: Graph, index: int) -> list[Link]:
@@ -95,9 +87,7 @@ def _close_order(graph: Graph) -> list[int]:
     A diagram grows with what it must remember from one variable to the next. Sixty activities followed by their sixty
     handlers would take 2^60 nodes; each followed by its own takes 120.
     """
-    heights = [0] * len(graph.parents)
-    for index in reversed(graph.order):
-        heights[index] = max((heights[follower] + 1 for follower, _ in graph.followers[index]), default=0)
+    heights = graph.heights()
     waiting = [len(links) for links in graph.parents]
     done: dict[int, None] = {}
     wanted = list(reversed(graph.roots))

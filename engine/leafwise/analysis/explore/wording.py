@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from leafwise.analysis.explore.findings import Cause, names, quoted
 from leafwise.analysis.explore.misreads import misread_by
-from leafwise.analysis.explore.wiring import failure_links, holds_on
+from leafwise.analysis.explore.wiring import failure_links
 from leafwise.analysis.spots import Spot, path_in_any_pass, spot_of
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.graph import Link
 from leafwise.model.pipeline import Role, System
 from leafwise.model.status import INACTIVE, SKIPPED, SUCCEEDED, Tone, tone_of
-from leafwise.runtime.edges import edge_holds
-from leafwise.runtime.graph import ending_of
+from leafwise.runtime.edges import edge_holds, holds_on
+from leafwise.runtime.graph import ending_of, taking_over
 from leafwise.runtime.record import ActivityRun
 
 _HIDDEN = "can fail while the run succeeds"
@@ -93,15 +93,9 @@ def _hidden(top: ActivityRun, key: object, why: str, fix: str) -> Cause:
 
 def _covers(failed: ActivityRun) -> tuple[list[ActivityRun], list[ActivityRun]]:
     """In a graph, whatever runs after a failure speaks for it to the leaves: its handlers, and what runs regardless."""
-    scope, graph = failed.scope, failed.scope.branch.graph
-    passed, is_handler = [scope.runs.index(failed)], dict[ActivityRun, bool]()
-    for index in passed:
-        for link in graph.followers[index]:
-            run = scope.runs[link.other]
-            if run is not None and not ending_of(run).skipped:
-                is_handler[run] = is_handler.get(run, False) or not holds_on(link, SUCCEEDED)
-            elif link.other not in passed:
-                passed.append(link.other)
+    is_handler: dict[ActivityRun, bool] = {}
+    for run, link in taking_over(failed.scope, failed.scope.runs.index(failed)):
+        is_handler[run] = is_handler.get(run, False) or not holds_on(link, SUCCEEDED)
     runs = sorted(is_handler, key=lambda run: run.activity.order)
     return [run for run in runs if is_handler[run]], [run for run in runs if not is_handler[run]]
 

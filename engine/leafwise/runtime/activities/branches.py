@@ -9,7 +9,7 @@ from functools import partial
 from leafwise.expressions import ExpressionError, compile_value, to_text
 from leafwise.model.conversion import convert
 from leafwise.model.error_groups import ALL
-from leafwise.model.pipeline import Activity, Branch
+from leafwise.model.pipeline import DEFAULT, Activity, Branch
 from leafwise.model.scenario import UNSET, Override
 from leafwise.model.spelling import suggest
 from leafwise.model.values import Unknown, Value
@@ -20,8 +20,6 @@ from leafwise.runtime.leaning import Way, depends_on, lean
 from leafwise.runtime.record import ActivityRun
 from leafwise.runtime.scheduler import Process
 from leafwise.runtime.step import ActivityError, Step
-
-DEFAULT = "default"
 
 _AVOIDING = ", as the first choice would end in a Fail"
 _AS_BEFORE = ", in line with what else is assumed"
@@ -135,7 +133,7 @@ def assume_case(
         ways[choice].suppose(engine.facts)
     index = branches.index(branch)
     others = (*branches[index + 1 :], *branches[:index])
-    entries = {other: Override(choose=DEFAULT if other.selector is None else other.selector) for other in others}
+    entries = {other: Override(choose=other.choice) for other in others}
     text = f"{depends_on(value)}, so {branch.label} was assumed{why}."
     engine.assume(run, text, *entries.values(), ruled_out=tuple(entries[b] for b in others if b not in possible))
     return branch
@@ -155,16 +153,18 @@ def work_flow(step: Step) -> Process[Value]:
 
 
 def try_catch(step: Step) -> Process[Value]:
-    tried, *catches = step.run.activity.branches
-    failed = (yield from run_inside(step, tried)).failure
+    failed = (yield from run_inside(step, step.run.activity.branches[0])).failure
     if failed is None or failed.error is None:
         return {}
-    group = failed.error.group
-    catch = next((catch for catch in catches if group in catch.selector or ALL in catch.selector), None)
+    catch = catch_for(step.run.activity, failed.error.group)
     if catch is None:
         raise failed_through(step, failed, names_it=False)
     yield from _run_branch(step, catch, failed)
     return {}
+
+
+def catch_for(block: Activity, group: str) -> Branch | None:
+    return next((catch for catch in block.branches[1:] if group in catch.selector or ALL in catch.selector), None)
 
 
 def _run_branch(step: Step, branch: Branch, item: Value = None) -> Process[None]:

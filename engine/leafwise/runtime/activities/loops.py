@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from leafwise.expressions import ExpressionError, expressions_in, parse
+from leafwise.expressions import references_of
 from leafwise.model.conversion import convert
 from leafwise.model.pipeline import Activity, Role
 from leafwise.model.scenario import UNSET, Override
@@ -14,6 +14,7 @@ from leafwise.model.timespan import spoken
 from leafwise.model.values import Unknown, Value, type_name
 from leafwise.runtime.activities.scopes import bad_choice, condition, failed_through, run_inside
 from leafwise.runtime.activities.work import time_limit
+from leafwise.runtime.counts import MOST_ITEMS, amount, assume_count, count_from, resized
 from leafwise.runtime.leaning import depends_on
 from leafwise.runtime.record import ActivityRun, ScopeRun
 from leafwise.runtime.repeats import RepeatWatch
@@ -22,7 +23,6 @@ from leafwise.runtime.step import ActivityError, Step
 
 DEFAULT_QUEUES = 20
 MOST_QUEUES = 50
-MOST_ITEMS = 100_000
 
 _DATA_TYPES = ("Sql", "DataFlow", "Lookup")
 
@@ -65,22 +65,14 @@ def items_to_visit(step: Step) -> list[Value]:
     if isinstance(items, list):
         if len(items) > MOST_ITEMS:
             raise step.invalid(f"'items' has {len(items):,} entries, and the service allows {MOST_ITEMS:,}.")
-        if chosen is None:
-            return items
-        extra = Unknown(f"{step.run.name}.items", str(step.run.began))
-        return [*items[:chosen], *map(extra.member, range(len(items), chosen))]
+        return resized(items, chosen, Unknown(f"{step.run.name}.items", str(step.run.began)))
     length = Unknown.derived("length", (items,))
     if chosen is None:
         counts = (count for count in engine.facts.numbers_for(length, 1) if type(count) is int)
         chosen = next((count for count in counts if 0 <= count <= MOST_ITEMS), 1)
-        text = f"{depends_on(items)}, so {_passes(chosen)} assumed."
-        engine.assume(step.run, text, *(Override(choose=count) for count in (3, 0, 1) if count != chosen))
+        assume_count(engine, step.run, items, chosen)
     engine.facts.settle(length, chosen)
     return [items.member(number) for number in range(chosen)]
-
-
-def _passes(count: int) -> str:
-    return "one pass was" if count == 1 else f"{count or 'no'} passes were"
 
 
 def array_of(step: Step) -> list[Value] | Unknown:
@@ -92,12 +84,9 @@ def array_of(step: Step) -> list[Value] | Unknown:
 
 
 def chosen_passes(step: Step, least: int) -> int | None:
-    if step.override.choose is UNSET:
-        return None
-    count = convert(step.override.choose, "Integer")
-    if type(count) is not int or not least <= count <= MOST_ITEMS:
-        raise bad_choice(step, f"write a number of passes, from {least} to {MOST_ITEMS:,}")
-    step.engine.note(step.run, f"{_passes(count).capitalize()} chosen by the scenario.")
+    count = count_from(step.engine, step.scope, step.run.activity, step.override.choose, "passes", least)
+    if count is not None:
+        step.engine.note(step.run, f"{amount(count).capitalize()} chosen by the scenario.")
     return count
 
 
@@ -193,9 +182,8 @@ def _writes_for(writers: Iterable[Activity], readers: Iterable[Activity]) -> boo
 
 def _variables_read(activity: Activity) -> Iterator[str]:
     """Their folded names; an empty one where the name is computed."""
-    for _, text in expressions_in(dict(activity.properties)):
-        with suppress(ExpressionError):
-            yield from ((r.name or "").casefold() for r in parse(text).references if r.function == "variables")
+    references = references_of(dict(activity.properties))
+    return ((each.name or "").casefold() for each in references if each.function == "variables")
 
 
 def filter_items(step: Step) -> Value:

@@ -7,12 +7,12 @@ from functools import partial
 from typing import NamedTuple
 
 from leafwise.model.conversion import from_text
-from leafwise.model.pipeline import Branch
+from leafwise.model.pipeline import DEFAULT, Branch
 from leafwise.model.scenario import UNSET
 from leafwise.model.spelling import suggest
 from leafwise.model.task_types import EVALUATORS, PRODUCT_LIVE, written_inputs
 from leafwise.model.values import Unknown, Value, preview, shorten
-from leafwise.runtime.activities.branches import DEFAULT, assume_case, case_for, suppose_case
+from leafwise.runtime.activities.branches import assume_case, case_for, suppose_case
 from leafwise.runtime.activities.scopes import refuse_choice
 from leafwise.runtime.conductor.basics import evaluate
 from leafwise.runtime.conductor.scripts import ScriptError

@@ -1,24 +1,15 @@
-"""How many passes or branches there are, where the list is unknown or the scenario chooses."""
+"""A task's number of passes or branches."""
 
 from __future__ import annotations
 
 from leafwise.model.conversion import convert
-from leafwise.model.scenario import UNSET, Override
 from leafwise.model.values import Unknown
-from leafwise.runtime.activities.loops import MOST_ITEMS
-from leafwise.runtime.activities.scopes import refuse_choice
 from leafwise.runtime.conductor.task import TaskStep
-from leafwise.runtime.leaning import depends_on
+from leafwise.runtime.counts import MOST_ITEMS, count_from
 
 
 def chosen_count(step: TaskStep, noun: str, least: int) -> int | None:
-    if step.override.choose is UNSET:
-        return None
-    count = convert(step.override.choose, "Integer")
-    if type(count) is not int or not least <= count <= MOST_ITEMS:
-        fix = f"write a number of {noun}, from {least} to {MOST_ITEMS:,}"
-        raise refuse_choice(step.engine, step.scope, step.task, step.override.choose, fix)
-    return count
+    return count_from(step.engine, step.scope, step.task, step.override.choose, noun, least)
 
 
 def known_count(step: TaskStep, items: Unknown, chosen: int | None) -> int:
@@ -28,9 +19,3 @@ def known_count(step: TaskStep, items: Unknown, chosen: int | None) -> int:
     count = chosen if chosen is not None else earlier if type(earlier) is int and 0 <= earlier <= MOST_ITEMS else 1
     facts.settle(length, count)
     return count
-
-
-def assume_count(step: TaskStep, items: Unknown, count: int, one: str, many: str) -> None:
-    amount = f"one {one} was" if count == 1 else f"{count or 'no'} {many} were"
-    others = (Override(choose=other) for other in (3, 0, 1) if other != count)
-    step.engine.assume(step.run, f"{depends_on(items)}, so {amount} assumed.", *others)

@@ -11,9 +11,10 @@ from leafwise.model.problems import InputError
 from leafwise.model.scenario import UNSET
 from leafwise.model.task_types import INPUTS, TASK_ROLES, is_optional, join_after
 from leafwise.model.values import Unknown, Value, preview
-from leafwise.runtime.conductor.counts import assume_count, chosen_count, known_count
+from leafwise.runtime.conductor.counts import chosen_count, known_count
 from leafwise.runtime.conductor.jsonpaths import REST, member, merged
 from leafwise.runtime.conductor.task import RejectedError, TaskStep
+from leafwise.runtime.counts import assume_count, resized
 from leafwise.runtime.scheduler import Process
 
 _SYSTEM_TYPES = (*TASK_ROLES, "HTTP", "JSON_JQ_TRANSFORM", "EVENT", "HUMAN", "KAFKA_PUBLISH", "START_WORKFLOW")
@@ -55,7 +56,7 @@ def _items(step: TaskStep, listed: list[Value] | Unknown) -> tuple[list[Value], 
     chosen = chosen_count(step, "branches", least=0)
     if isinstance(listed, list):
         extra = Unknown(f"{step.task.name}.branches", f"branches:{step.engine.count}")
-        return [*listed[:chosen], *map(extra.member, range(len(listed), chosen or 0))], None
+        return resized(listed, chosen, extra), None
     count = known_count(step, listed, chosen)
     return [listed.member(index) for index in range(count)], listed if chosen is None else None
 
@@ -120,7 +121,7 @@ def fork(step: TaskStep) -> Value:
     plan: _Plan = step.prepared
     step.flow.has_dynamic_fork |= plan.join_on is not None
     if plan.doubt:
-        assume_count(step, plan.doubt, len(plan.branches), "branch", "branches")
+        assume_count(step.engine, step.run, plan.doubt, len(plan.branches), "branch", "branches")
     elif step.override.choose is not UNSET and plan.join_on is not None:
         step.engine.note(step.run, f"The scenario chose its number of branches: {len(plan.branches):,}.")
     step.afterwards = partial(_start_branches, step, plan)

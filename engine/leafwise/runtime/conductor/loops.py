@@ -8,12 +8,13 @@ from leafwise.model.pipeline import Role
 from leafwise.model.scenario import Override
 from leafwise.model.task_types import JOINS, SUCCESSES, TERMINAL_ERROR, written_inputs, written_items
 from leafwise.model.values import Unknown, Value
-from leafwise.runtime.conductor.counts import assume_count, chosen_count, known_count
+from leafwise.runtime.conductor.counts import chosen_count, known_count
 from leafwise.runtime.conductor.flow import flow_of, ledger_of
 from leafwise.runtime.conductor.passes import LoopOutput, runs_in
 from leafwise.runtime.conductor.references import Reading
 from leafwise.runtime.conductor.scripts import ScriptError, names_read
 from leafwise.runtime.conductor.task import TaskStep
+from leafwise.runtime.counts import assume_count, resized
 from leafwise.runtime.leaning import depends_on
 from leafwise.runtime.record import ActivityRun, ScopeRun
 from leafwise.runtime.repeats import RepeatWatch
@@ -47,11 +48,11 @@ def _items(step: TaskStep, items: Value, chosen: int | None) -> list[Value]:
     if isinstance(items, Unknown):
         count = known_count(step, items, chosen)
         if chosen is None:
-            assume_count(step, items, count, "pass", "passes")
+            assume_count(step.engine, step.run, items, count)
         return [items.member(index) for index in range(count)]
     known = items if isinstance(items, list) else [] if items is None else [items]
     extra = Unknown(f"{step.task.name}.items", f"items:{step.run.began}")
-    return [*known[:chosen], *map(extra.member, range(len(known), chosen or 0))]
+    return resized(known, chosen, extra)
 
 
 def _goes_on(step: TaskStep, passes: int, item_count: int | None) -> bool:

@@ -10,7 +10,7 @@ from leafwise.expressions.sizes import measure
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.pipeline import Activity, Branch
 from leafwise.model.problems import InputError
-from leafwise.model.scenario import NO_OVERRIDE, ForcedError, Outcome
+from leafwise.model.scenario import FORCED_MESSAGE, NO_OVERRIDE, ForcedError, Outcome
 from leafwise.model.task_types import COMPLETED, FAILED, INPUTS, TERMINAL_ERROR, TIMED_OUT, written_inputs
 from leafwise.model.timespan import spoken
 from leafwise.model.values import Unknown, Value
@@ -148,7 +148,7 @@ class TaskStep:
 
     def forced_error(self, output: Value) -> TaskError:
         given = self.override.error or ForcedError()
-        message = "Forced to fail." if given.message is None else given.message
+        message = FORCED_MESSAGE if given.message is None else given.message
         error = self.failed(
             given.code or "ForcedFailure", message, output, TERMINAL_ERROR if given.terminal else FAILED
         )
