@@ -192,3 +192,10 @@ async def test_the_list_of_assumptions_leads_to_one(write):
         assert "‹Look.output.any› is unknown" in user.screen
         await user.press("enter")
         assert user.debugger.selected.label == "Any rows"
+
+
+@keyed
+async def test_a_long_suggested_name_ends_on_a_whole_word(write):
+    async with using(write("{name: pln_raw_checkmark_data_odw_raw_src, activities: [{name: Logging it}]}")) as user:
+        await user.press("f W")
+        assert "pln_raw_checkmark_data_odw_raw_src.scenario.yaml" in user.screen

@@ -28,7 +28,8 @@ def suggested_file(debugger: Debugger) -> Path:
     """A new name in the working folder. The service would take a file in its own folders for a pipeline."""
     changed = [f"{path} {each.override.outcome or ''}" for path, each in debugger.changes.entries.items()]
     words = f"{debugger.play.opened.pipeline.name} {changed[0].rpartition('/')[2] if len(changed) == 1 else ''}"
-    stem = re.sub(r"\W+", "-", words.lower())[:_LONGEST_STEM].strip("-") or "what-if"
+    stem = re.sub(r"\W+", "-", words.lower()).strip("-") or "what-if"
+    stem = stem if len(stem) <= _LONGEST_STEM else stem[: _LONGEST_STEM + 1].rsplit("-", 1)[0]
     names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}.scenario.yaml") for number in range(1, 10_000))
     return next(name for name in names if not name.exists())
 
