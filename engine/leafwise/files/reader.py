@@ -1,10 +1,11 @@
 """Checking a mapping against its shape, and gathering every mistake instead of stopping at the first."""
 
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 from leafwise.model.conversion import convert
 from leafwise.model.language import Language
-from leafwise.model.place import Place
+from leafwise.model.place import KeyPlaces, Place
 from leafwise.model.problems import InputError, Problem, Severity
 from leafwise.model.shapes import Key, KeyType, Shape
 from leafwise.model.spelling import nearest, suggest
@@ -24,11 +25,12 @@ class Fields(dict[str, Value]):
 
     def __init__(self, place: Place) -> None:
         self.place = place
-        self.places: dict[str, Place] = {}
+        self.places = KeyPlaces(place)
         self.others: dict[str, Value] = {}
 
     def place_of(self, name: str) -> Place:
-        return self.places.get(name, self.place)
+        place: Place = self.places.get(name, self.place)
+        return place
 
     def text(self, name: str, default: str = "") -> str:
         return value if isinstance(value := self.get(name), str) else default
@@ -44,8 +46,9 @@ class Fields(dict[str, Value]):
 
     def entries(self, name: str) -> Iterator[tuple[str, Value, Place]]:
         """The keys and values of a mapping, each with the value's place."""
-        place = self.place_of(name)
-        return ((key, value, place.child(key)) for key, value in self.mapping(name).items())
+        if mapping := self.mapping(name):
+            place = self.place_of(name)
+            yield from ((key, value, place.child(key)) for key, value in mapping.items())
 
     def each(self, name: str) -> Iterator[tuple[Value, Place]]:
         """The items of a list, less the empty ones that a stray dash leaves."""
@@ -88,30 +91,29 @@ class Reader:
                 message = f"{shape.noun} must be a mapping, not {preview(value, 40)}"
                 self.refuse(place, "wrong-type", message, f"write keys such as {keys}")
             return fields
-        places, ready, (source, pointer, _) = fields.places, shape.ready, place
+        spellings, ready = fields.places.spellings, shape.ready
         for written, item in value.items():
-            where = tuple.__new__(Place, (source, (*pointer, written), False))  # `place.child`, in the hottest loop.
-            if isinstance(item, ready.get(written, ())) and written not in places:
-                fields[written], places[written] = item, where
+            if written in ready and isinstance(item, ready[written]) and written not in spellings:
+                fields[written], spellings[written] = item, written
             elif (key := shape.find(written)) is None:
-                if open_ended or self._tolerates(written, where, shape, value, hint):
-                    fields.others[written], fields.places[written] = item, where
-            elif key.name in fields.places:
-                message = f"'{written}' repeats '{fields.places[key.name].pointer[-1]}'"
-                self.refuse(where.key, "repeated-key", message, "merge the two, or remove one")
+                if open_ended or self._tolerates(written, place, shape, value, hint):
+                    fields.others[written], spellings[written] = item, written
+            elif key.name in spellings:
+                message = f"'{written}' repeats '{spellings[key.name]}'"
+                self.refuse(place.child(written).key, "repeated-key", message, "merge the two, or remove one")
             else:
-                fields.places[key.name] = where
-                if key.kind is KeyType.ANY or (item is not None and (item := self._fit(item, where, key)) is not None):
+                spellings[key.name] = written
+                if key.kind is KeyType.ANY or (item is not None and (item := self._fit(item, fields, key)) is not None):
                     fields[key.name] = item
         return fields
 
     def require(self, fields: Fields, shape: Shape, subject: str = "") -> bool:
-        missing = [key for key in shape.required if key.name not in fields]
-        for key in missing:
+        missing = [*filterfalse(fields.__contains__, shape.required)]
+        for name in missing:
             # A key that is there but wrong, or mistyped, has its own message already.
-            if not any(f"'{key.name}'" in problem.text for problem in self.problems[-len(shape.keys) :]):
-                report = self.flaw if self.lenient and key.name != "name" else self.refuse
-                report(fields.place, "missing-key", f"{subject or shape.noun} has no '{key.name}'", "add it")
+            if not any(f"'{name}'" in problem.text for problem in self.problems[-len(shape.keys) :]):
+                report = self.flaw if self.lenient and name != "name" else self.refuse
+                report(fields.place, "missing-key", f"{subject or shape.noun} has no '{name}'", "add it")
         return not missing
 
     def choice(self, written: Value, place: Place, choices: tuple[str, ...], noun: str) -> str | None:
@@ -135,10 +137,10 @@ class Reader:
         fix = suggest(written, shape.spellings)
         if hint and not nearest(written, shape.spellings, cutoff=0.75):
             fix = hint(written) or fix
-        self.refuse(place.key, "unknown-key", f"unknown key '{written}' in {shape.noun}", fix)
+        self.refuse(place.child(written).key, "unknown-key", f"unknown key '{written}' in {shape.noun}", fix)
         return False
 
-    def _fit(self, value: Value, place: Place, key: Key) -> Value:
+    def _fit(self, value: Value, fields: Fields, key: Key) -> Value:
         """The value as its key's kind, or None after reporting that it is not."""
         if type(value) is int and value >= 0 and key.kind is KeyType.COUNT:
             return value
@@ -152,11 +154,12 @@ class Reader:
             value = inner
         if (fitted := _as_kind(value, key.kind)) is not None:
             is_choice = key.choices and key.kind is KeyType.TEXT
-            return self.choice(fitted, place, key.choices, key.name) if is_choice else fitted
+            return self.choice(fitted, fields.place_of(key.name), key.choices, key.name) if is_choice else fitted
         if self.lenient and key.computed:
             return value  # The service finds this out when the activity runs, and so do we.
         fix = language.expression_fix if language else "correct the value"
-        self.refuse(place, "wrong-type", f"'{key.name}' must be {key.kind.value}, not {preview(value, 40)}", fix)
+        message = f"'{key.name}' must be {key.kind.value}, not {preview(value, 40)}"
+        self.refuse(fields.place_of(key.name), "wrong-type", message, fix)
         return None
 
 

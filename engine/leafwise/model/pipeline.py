@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from leafwise.model.activity_type import ActivityType, Role
 from leafwise.model.conversion import SECURE_STRING
 from leafwise.model.graph import Edge, Graph, build_graph
-from leafwise.model.place import Place
+from leafwise.model.place import Place, Pointer
 from leafwise.model.problems import Problem
 from leafwise.model.scenario import Binding, Override
 from leafwise.model.values import Value
@@ -122,6 +122,10 @@ class Activity:
 
     def place_of(self, key: str) -> Place:
         return self.places.get(key, self.place)
+
+    def place_at(self, pointer: Pointer) -> Place:
+        """The place of a value inside a property, whose name is the pointer's first step."""
+        return self.place_of(str(pointer[0])).child(*pointer[1:])
 
     def __repr__(self) -> str:
         return f"<{self.type or 'Activity'} {self.name!r}>"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Pointer: TypeAlias = tuple[str | int, ...]
 """The keys and indexes that lead from the top of a document to a value."""
@@ -74,6 +74,36 @@ class Place(NamedTuple):
         if source.locate is None:
             return Position(source.file)
         return Position(source.file, *source.locate(self.pointer, self.at_key))
+
+
+class KeyPlaces(Mapping[str, Place]):
+    """The places of a mapping's values, by their keys' proper names. Few are asked for, so each is made on demand."""
+
+    __slots__ = ("_place", "around", "spellings")
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+        self.spellings: dict[str, str] = {}
+        """Each key as it is written."""
+        self.around: KeyPlaces | None = None
+        """Those of the enclosing mapping, where that may hold some of this one's keys."""
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        if name in self.spellings:
+            return self._place.child(self.spellings[name])
+        return default if self.around is None else self.around.get(name, default)
+
+    def __getitem__(self, name: str) -> Place:
+        place: Place | None = self.get(name)
+        if place is None:
+            raise KeyError(name)
+        return place
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*(self.around or ()), *self.spellings]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def given_as(label: str) -> Place:

@@ -42,7 +42,7 @@ class Shape:
     def __init__(self, noun: str, keys: Iterable[Key]) -> None:
         self.noun = noun
         self.keys = tuple(keys)
-        self.required = [key for key in self.keys if key.required]
+        self.required = [key.name for key in self.keys if key.required]
         self.spellings = {spelling: key for key in self.keys for spelling in (key.name, *key.aliases)}
         self._folded = {spelling.casefold(): key for spelling, key in self.spellings.items()}
         self.ready = {key.name: ready for key in self.keys if (ready := _ready_type(key))}

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from leafwise.analysis.check.rules import Callees
 from leafwise.model.activity_type import ActivityType, Role
 from leafwise.model.expression_errors import ExpressionError
-from leafwise.model.pipeline import Activity, Declaration, Location, Pipeline, active_in, outward
+from leafwise.model.pipeline import NO_POLICY, Activity, Declaration, Location, Pipeline, active_in, outward
 from leafwise.model.place import Place, Pointer
 from leafwise.model.values import Value
 from leafwise.systems.factory.checks.links import Surveyed, survey
@@ -19,24 +19,18 @@ T = TypeVar("T")
 POLICY = "policy"
 
 
-class WrittenExpression(NamedTuple):
+class WrittenExpression:
     """An expression and where it is written. `pointer` starts with one of the activity's properties, or with POLICY."""
 
-    location: Location
-    pointer: Pointer
-    text: str
+    __slots__ = ("activity", "key", "location", "pointer", "text")
 
-    @property
-    def activity(self) -> Activity:
-        return self.location.activity
-
-    @property
-    def key(self) -> str:
-        return str(self.pointer[0])
+    def __init__(self, location: Location, pointer: Pointer, text: str) -> None:
+        self.location, self.pointer, self.text = location, pointer, text
+        self.activity, self.key = location.activity, str(pointer[0])
 
     @property
     def place(self) -> Place:
-        return self.activity.place_of(self.key).child(*self.pointer[1:])
+        return self.activity.place_at(self.pointer)
 
 
 class CheckContext:
@@ -138,9 +132,8 @@ def is_switched_off(location: Location) -> bool:
 
 
 def _written(activity: Activity) -> dict[str, Value]:
-    if POLICY not in activity.places:
+    if (policy := activity.policy) is NO_POLICY:
         return dict(activity.properties)
-    policy = activity.policy
     settings = {
         "retry": policy.retry,
         "retryIntervalInSeconds": policy.interval,

@@ -17,6 +17,9 @@ from leafwise.systems.factory.checks.links import COLUMN_LISTS, fault_in
 from leafwise.systems.factory.parts import FactoryPart
 from leafwise.systems.factory.pipeline import dialect_of
 
+_PASSED_OVER = {*COLUMN_LISTS, "type"}
+_NAMELESS = {"value", "defaultValue"}
+
 
 class Credential(NamedTuple):
     owner: Activity | FactoryPart | None
@@ -33,17 +36,16 @@ def _search(value: Value, name: str, pointer: Pointer, found: list[tuple[Pointer
     elif isinstance(value, dict):
         if value.get("type") == SECURE_STRING and not re.search("(?i)string|ur[il]|name|id$|user|tenant", name):
             name = "secret"
-        elif isinstance(label := value.get("name"), str) and "value" in value:
+        elif "name" in value and "value" in value and isinstance(label := value["name"], str):
             name = label
         for key, item in value.items():
-            if key in COLUMN_LISTS:
+            if key in _PASSED_OVER and (key != "type" or type(item) is str):
                 continue
-            item_name = name if key in ("value", "defaultValue") else key
-            if isinstance(item, str):
-                if key != "type" and len(item) >= 8 and (hit := credential_in(item, item_name)):
+            if type(item) is str:
+                if len(item) >= 8 and (hit := credential_in(item, name if key in _NAMELESS else key)):
                     found.append(((*pointer, key), *hit))
-            elif isinstance(item, (dict, list)):
-                _search(item, item_name, (*pointer, key), found)
+            elif item and isinstance(item, (dict, list)):
+                _search(item, name if key in _NAMELESS else key, (*pointer, key), found)
     elif isinstance(value, list):
         for index, item in enumerate(value):
             _search(item, "", (*pointer, index), found)
@@ -62,8 +64,8 @@ def _credentials_in(context: CheckContext) -> list[Credential]:
     for activity in pipeline.walk():
         found: list[tuple[Pointer, str, str]] = []
         _search({**activity.properties, "description": activity.description}, "", (), found)
-        for (key, *rest), what, text in found:
-            credentials.append(Credential(activity, activity.place_of(str(key)).child(*rest), what, text))
+        for pointer, what, text in found:
+            credentials.append(Credential(activity, activity.place_at(pointer), what, text))
     for declared in (*pipeline.parameters.values(), *pipeline.variables.values()):
         if declared.default:
             name = "secret" if declared.type == SECURE_STRING else declared.name

@@ -59,12 +59,12 @@ def survey(pipeline: Pipeline, activities: list[Activity], callees: Callees) -> 
         if part and part.place not in seen:
             seen.add(part.place)
             found.parts.append((kind, part))
-            _gather(part, part.properties, part.place, (), found.links)
+            _gather(part, part.properties, (), found.links)
 
     for activity in activities:
         for key, value in activity.properties.items():
             if isinstance(value, (dict, list)) and key not in _WITHOUT_LINKS:
-                _gather(activity, value, activity.place_of(key), (), found.links)
+                _gather(activity, value, (key,), found.links)
     if callees.is_whole and (callees.catalog.is_folder or dialect_of(pipeline).is_deployed) and parts not in seen:
         seen.add(parts)
         found.factories.extend(factory_of(pipeline).definitions)
@@ -76,16 +76,16 @@ def survey(pipeline: Pipeline, activities: list[Activity], callees: Callees) -> 
     return found
 
 
-def _gather(owner: Activity | FactoryPart, value: Value, place: Place, pointer: Pointer, links: list[PartLink]) -> None:
+def _gather(owner: Activity | FactoryPart, value: Value, pointer: Pointer, links: list[PartLink]) -> None:
     if isinstance(value, dict) and "referenceName" in value:
-        place = place.child(*pointer)
+        place = owner.place_at(pointer) if isinstance(owner, Activity) else owner.place.child(*pointer)
         said = as_text(value.get("type")) or next((key for key in place.pointer[::-1] if isinstance(key, str)), "")
         if kind := _REFERRED.get(said.casefold()):
             links.append(PartLink(owner, kind, value, place))
     elif isinstance(value, (dict, list)):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(item, (dict, list)) and key not in _WITHOUT_LINKS:
-                _gather(owner, item, place, (*pointer, key), links)
+                _gather(owner, item, (*pointer, key), links)
 
 
 def fault_in(

@@ -95,7 +95,7 @@ def range_fix(written: Value, least: int, most: int | None) -> str | None:
 @rule("out-of-range", "warning", only_if=is_for_service)
 def ranges(context: CheckContext) -> Iterator[Violation]:
     for activity in context.activities:
-        policy, place = activity.policy, activity.place_of("policy")
+        policy = activity.policy
         if policy.retry and activity.kind.has_policy:
             for key, value, least, most in (
                 ("retry", policy.retry, 0, None),
@@ -104,12 +104,13 @@ def ranges(context: CheckContext) -> Iterator[Violation]:
                 if fix := range_fix(value, least, most):
                     shown = to_text(unwrap(value))
                     message = f"the {key} of '{activity.name}' is {shown}"
-                    yield Violation(activity, place.child(key), message, fix, cause=(context.pipeline, key, shown))
+                    place = activity.place_of("policy").child(key)
+                    yield Violation(activity, place, message, fix, cause=(context.pipeline, key, shown))
         limits = [(key, activity.properties.get(key)) for key in ("timeout", "httpRequestTimeout")]
         for key, value in (("", policy.timeout), *limits):
             if value and not _TIMESPAN.fullmatch(as_text(value := unwrap(value)).strip()) and _is_fixed(value):
                 message = f"the {key or 'timeout'} of '{activity.name}' is {to_text(value)}, which is not d.hh:mm:ss"
-                where = activity.place_of(key) if key else place.child("timeout")
+                where = activity.place_of(key) if key else activity.place_of("policy").child("timeout")
                 yield Violation(activity, where, message, "write it as the service does, such as 0.01:30:00")
 
 

@@ -115,14 +115,14 @@ class ActivityReader:
             return None
         name, is_inactive = fields.text("name"), fields.get("state") == INACTIVE
         own = self._properties(fields, kind, shapes.properties)
-        if not is_inactive and isinstance(fields.get("typeProperties", {}), dict):
+        if not is_inactive and shapes.properties.required and isinstance(fields.get("typeProperties", {}), dict):
             reader.require(own, shapes.properties, f"'{name}'")
         self._check_system(fields, kind)
         order = next(self._order)
         branches = self._branches(own, kind)
         self._tidy(own, kind)
         outer = {key: fields[key] for key in _OUTER_INPUTS if fields.get(key)}
-        simulate = fields.get("simulate")
+        edges, simulate = fields.get("dependsOn", []), fields.get("simulate")
         traits = EXTERNAL_TYPES.get(written_type.casefold(), kind)
         return Activity(
             name=name,
@@ -132,8 +132,8 @@ class ActivityReader:
             place=place,
             order=order,
             properties={**own, **own.others, **outer},
-            places={**fields.places, **own.places},
-            edges=tuple(read_edges(reader, fields.get("dependsOn"), fields.place_of("dependsOn"))),
+            places=own.places,
+            edges=tuple(read_edges(reader, edges, fields.place_of("dependsOn"))) if edges != [] else (),
             branches=branches,
             calls=_callee(own) if kind.role is Role.CALL else None,
             policy=self._policy(fields),
@@ -162,17 +162,19 @@ class ActivityReader:
 
     def _properties(self, fields: Fields, kind: FactoryType, shape: Shape) -> Fields:
         """A type's own properties, from beside the name and from under typeProperties."""
-        own, nested = Fields(fields.place), fields.get("typeProperties")
-        if isinstance(nested, dict):
+        if isinstance(nested := fields.get("typeProperties"), dict):
             own = self.reader.fields(nested, fields.place_of("typeProperties"), shape, open_ended=kind.open_ended)
-        elif nested is not None:
-            own.others["typeProperties"] = nested
+        else:
+            own = Fields(fields.place)
+            own.others = {} if nested is None else {"typeProperties": nested}
+        own.places.around = fields.places
         for key in kind.keys:
             if key.name in fields:
                 if key.name in own:
                     message = f"'{key.name}' is also given under 'typeProperties'"
                     self.reader.refuse(fields.place_of(key.name).key, "repeated-key", message, "remove one")
-                own[key.name], own.places[key.name] = fields[key.name], fields.place_of(key.name)
+                own[key.name] = fields[key.name]
+                own.places.spellings.pop(key.name, None)
         return own
 
     def _check_system(self, fields: Fields, kind: FactoryType) -> None:
