@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate
+from typing import NamedTuple, NoReturn
 
 from leafwise.model import limits
 from leafwise.model.expression_errors import ExpressionError, Span
@@ -13,15 +14,11 @@ from leafwise.systems.factory.expressions.functions.registry import Function
 from leafwise.systems.factory.expressions.numbers import read_number_literal
 from leafwise.systems.factory.expressions.syntax import Accessor, Chain, FunctionCall, Interpolation, Literal, Node
 
-_TOKEN = re.compile(
-    r"""\s*(?:
-      (?P<name>(?:[^\W\d]|\$)[\w$\u0300-\u036f]*)
-    | (?P<string>(?:'[^']*')+)
-    | (?P<number>[+-]?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?)
-    | (?P<mark>\S|\Z)
-    )""",
-    re.VERBOSE,
-)
+_NAME = re.compile(r"(?:[^\W\d]|\$)[\w$\u0300-\u036f]*")
+_NUMBER = re.compile(r"[+-]?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?")
+_TOKEN = re.compile(rf"([(),.]|{_NAME.pattern}|(?:'[^']*')+|{_NUMBER.pattern}|\S)")
+_UP_TO_BRACE = re.compile(r"(?s)(?:[^'}]++|'[^']*+')*+.?")
+_STEPS = {".", "?", "["}
 _OPENING = re.compile(r"@@?\{")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 
@@ -45,7 +42,7 @@ def parse_tree(text: str) -> Node:
     if text.startswith("@@"):
         return Literal(text[1:], (0, len(text)))
     if text.startswith("@") and text != "@" and not text.startswith("@{"):
-        return _ExpressionParser(text, 1).until("", "the end of the expression")
+        return _ExpressionParser(text, 1, len(text)).until("", "the end of the expression")
     return _interpolation(text)
 
 
@@ -58,9 +55,10 @@ def _interpolation(text: str) -> Node:
             pieces.append(Literal(plain, (position, opening.start())))
         position = opening.end()
         if not escaped:
-            parser = _ExpressionParser(text, position)
-            pieces.append(parser.until("}", "} to close the @{"))
-            position = parser.end
+            inside = _UP_TO_BRACE.match(text, position)
+            assert inside, "it may be empty"
+            pieces.append(_ExpressionParser(text, *inside.span()).until("}", "} to close the @{"))
+            position = inside.end()
     if position < len(text):
         pieces.append(Literal(text[position:], (position, len(text))))
     concat = find_function("concat")
@@ -71,13 +69,19 @@ def _interpolation(text: str) -> Node:
 class _ExpressionParser:
     """Reads one expression. `token` is the next unread token, and is empty at the end of the text."""
 
-    __slots__ = ("end", "kind", "previous_end", "start", "text", "token")
-    token: str
+    __slots__ = ("at", "offsets", "pieces", "text", "token")
 
-    def __init__(self, text: str, position: int) -> None:
+    def __init__(self, text: str, start: int, end: int) -> None:
         self.text = text
-        self.end = position
-        self._advance()
+        self.pieces = _TOKEN.split(text[start:end])
+        """The tokens, with the spaces before and after each."""
+        self.pieces += ("", "")
+        self.offsets = list(accumulate(map(len, self.pieces), initial=start))
+        self.at, self.token = 1, self.pieces[1]
+
+    @property
+    def span(self) -> Span:
+        return self.offsets[self.at], self.offsets[self.at + 1]
 
     def until(self, closer: str, wanted: str) -> Node:
         node = self._value(1)
@@ -86,40 +90,31 @@ class _ExpressionParser:
         return node
 
     def _advance(self) -> None:
-        position = self.previous_end = self.end
-        mark = self.text[position : position + 1]
-        # Half of all tokens are these, and need no pattern.
-        if mark in "(),.":
-            self.kind, self.token, self.start, self.end = "mark", mark, position, position + len(mark)
-            return
-        match = _TOKEN.match(self.text, position)
-        assert match and match.lastgroup, "the last alternative matches anything"
-        self.kind = kind = match.lastgroup
-        self.token = match[kind]
-        self.start, self.end = match.span(kind)
+        self.at += 2
+        self.token = self.pieces[self.at]
 
     def _value(self, depth: int) -> Node:
-        kind, token, span = self.kind, self.token, (self.start, self.end)
-        if kind == "mark":
+        token, span = self.token, (self.offsets[self.at], self.offsets[self.at + 1])
+        if len(token) > 1 and token[0] == "'":
+            self._advance()
+            return Literal(token[1:-1].replace("''", "'"), span)
+        if token.isalpha() or _NAME.match(token):
+            self._advance()
+            if self.token == "(":
+                call = self._call(find_function(token.lower()) or self._refuse_function(token, span), span, depth)
+                return self._chain(call, depth) if self.token in _STEPS else call
+            if token.lower() in _KEYWORDS:
+                return Literal(_KEYWORDS[token.lower()], span)
+            raise self._bare_name(token, span)
+        if not _NUMBER.match(token):
             raise self._unexpected("a value", _FALSE_STARTS.get(token, ""))
         self._advance()
-        if kind == "string":
-            return Literal(token[1:-1].replace("''", "'"), span)
-        if kind == "number":
-            try:
-                return Literal(read_number_literal(token), span)
-            except OverflowError:
-                raise self._error("this number does not fit in 64 bits; write it as text", span) from None
-        if self.token == "(":
-            call = self._call(self._function(token, span), span, depth)
-            return self._chain(call, depth) if self.token in (".", "?", "[") else call
-        if token.lower() in _KEYWORDS:
-            return Literal(_KEYWORDS[token.lower()], span)
-        raise self._bare_name(token, span)
+        try:
+            return Literal(read_number_literal(token), span)
+        except OverflowError:
+            raise self._error("this number does not fit in 64 bits; write it as text", span) from None
 
-    def _function(self, name: str, span: Span) -> Function:
-        if function := find_function(name.lower()):
-            return function
+    def _refuse_function(self, name: str, span: Span) -> NoReturn:
         if name.lower() == "parameters":
             fix = "read a parameter with pipeline().parameters.name"
         else:
@@ -139,7 +134,7 @@ class _ExpressionParser:
                 arguments.append(self._value(depth + 1))
             if self.token != ")":
                 raise self._unexpected(f"a comma or the ) of {function.name}(")
-        span = (name_span[0], self.end)
+        span = (name_span[0], self.offsets[self.at + 1])
         if not function.fewest <= len(arguments) <= function.most:
             raise self._error(function.wrong_count(len(arguments)), span)
         self._advance()
@@ -147,31 +142,31 @@ class _ExpressionParser:
 
     def _chain(self, call: FunctionCall, depth: int) -> Chain:
         steps = []
-        while self.token in (".", "?", "["):
+        while self.token in _STEPS:
             null_safe = self.token == "?"
             if null_safe:
                 self._advance()
             key = self._property() if self.token == "." else self._index(depth)
-            steps.append(Accessor(key, null_safe, (call.span[0], self.previous_end)))
+            steps.append(Accessor(key, null_safe, (call.span[0], self.offsets[self.at - 1])))
         return Chain(call, steps)
 
     def _property(self) -> Node:
         self._advance()
-        span = (self.start, self.end)
-        if self.kind == "number" or (self.kind == "name" and self.text.startswith("-", self.end)):
-            self._refuse_undottable_name()
-        if self.kind != "name":
-            raise self._unexpected("a property name", "drop the dot before [" if self.token == "[" else "")
-        name = Literal(self.token, span)
+        token, start, end = self.token, self.offsets[self.at], self.offsets[self.at + 1]
+        is_name = token.isalpha() or _NAME.match(token)
+        if self.text.startswith("-", end) if is_name else _NUMBER.match(token):
+            self._refuse_undottable_name(start)
+        if not is_name:
+            raise self._unexpected("a property name", "drop the dot before [" if token == "[" else "")
         self._advance()
-        return name
+        return Literal(token, (start, end))
 
-    def _refuse_undottable_name(self) -> None:
-        if word := re.match(r"[\w$-]+", self.text[self.start :]):
+    def _refuse_undottable_name(self, start: int) -> None:
+        if word := re.match(r"[\w$-]+", self.text[start:]):
             name = shorten(word[0], 60)
             fix = f"[{name}] for an item, or ['{name}']" if name.isdigit() else f"['{name}']"
             message = f"a name after a dot cannot hold - or start with a digit; write {fix} in place of .{name}"
-            raise self._error(message, (self.start, self.start + word.end()))
+            raise self._error(message, (start, start + word.end()))
 
     def _index(self, depth: int) -> Node:
         if self.token != "[":
@@ -191,16 +186,16 @@ class _ExpressionParser:
 
     def _unexpected(self, wanted: str, fix: str = "") -> ExpressionError:
         if not self.token:
-            return self._error(f"the expression ends too soon: expected {wanted}", (self.previous_end,) * 2)
-        if self.kind == "number" and self.token[0] in "+-":
+            return self._error(f"the expression ends too soon: expected {wanted}", (self.offsets[self.at - 1],) * 2)
+        if _NUMBER.match(self.token) and self.token[0] in "+-":
             fix = _NO_OPERATORS
-        elif self.kind == "name" and self.text[self.start - 1] == "'":
+        elif _NAME.match(self.token) and self.text[self.span[0] - 1] == "'":
             fix = "write '' for a quote inside a string"
-        elif self.token in (".", "?", "["):
+        elif self.token in _STEPS:
             fix = fix or "only a call can be followed by a property or an index"
         fix = fix or _STRAY_MARKS.get(self.token, "")
         message = f"expected {wanted}, found {shorten(self.token, 30)}"
-        return self._error(f"{message}; {fix}" if fix else message, (self.start, self.end))
+        return self._error(f"{message}; {fix}" if fix else message, self.span)
 
     def _error(self, message: str, span: Span) -> ExpressionError:
         return ExpressionError(message, text=self.text, span=span)
