@@ -2,6 +2,8 @@
 
 from datetime import UTC, timedelta, tzinfo
 from functools import cache, lru_cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from io import BytesIO
 
 from leafwise.model.expression_errors import refusal
@@ -23,20 +25,27 @@ def find(name: str) -> tzinfo:
 @lru_cache(maxsize=256)
 def windows_name(name: str) -> str | None:
     """What Windows calls a zone, empty text if it has no name for it, or None if there is no such zone."""
-    from tzlocal.windows_tz import tz_win, win_tz
-
-    written = {each.lower(): each for each in win_tz}.get(name.lower())
+    written = {each.lower(): each for each in _windows_table("win_tz")}.get(name.lower())
     known = None if written else _names().get(name.lower())
-    return written or (tz_win.get(known[1], "") if known else None)
+    return written or (_windows_table("tz_win").get(known[1], "") if known else None)
+
+
+@cache
+def _windows_table(name: str) -> dict[str, str]:
+    """One of tzlocal's tables. Its package would first import logging and more, to find the host's own zone."""
+    package = find_spec("tzlocal")
+    spec = package and PathFinder.find_spec("windows_tz", package.submodule_search_locations)
+    assert spec and spec.loader
+    spec.loader.exec_module(module := module_from_spec(spec))
+    table: dict[str, str] = getattr(module, name)
+    return table
 
 
 @cache
 def _names() -> dict[str, tuple[str, str]]:
     """Each name in lower case, to its spelling and its IANA key."""
-    from tzlocal.windows_tz import win_tz
-
     keys = {key: key for key in _packaged("zones").decode().split()}
-    return {name.lower(): (name, key) for name, key in (keys | win_tz).items() if key in keys}
+    return {name.lower(): (name, key) for name, key in (keys | _windows_table("win_tz")).items() if key in keys}
 
 
 @cache
