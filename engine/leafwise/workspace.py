@@ -20,7 +20,6 @@ from leafwise.model.problems import InputError, Problem
 from leafwise.model.scenario import Binding, Scenario
 from leafwise.model.spelling import choices, suggest
 from leafwise.registry import SYSTEMS
-from leafwise.run import Run
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.record import Record
 from leafwise.runtime.simulation import simulate
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from leafwise.model.acceptance import Acceptance
     from leafwise.model.pipeline_map import PipelineMap
     from leafwise.model.replay import Recording
+    from leafwise.run import Run
     from leafwise.runtime.data import LocalData
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -337,6 +337,8 @@ class Workspace:
 
     def finished(self, record: Record) -> Run:
         """Wrap a record as a run. Raises if it was cut short, or if its scenario names an unknown activity."""
+        from leafwise.run import Run
+
         if record.halted:
             raise record.halted
         if problems := self.unmatched(record):

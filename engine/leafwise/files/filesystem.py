@@ -6,6 +6,7 @@ import errno
 import os
 from collections.abc import Iterator
 from functools import lru_cache
+from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,10 +66,10 @@ def read_bytes(path: Path, most: int) -> bytes:
         if member is None:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
         raise OSError(errno.EISDIR, "it is a zip, or a folder in one")
-    with path.open("rb") as file:
+    with FileIO(path) as file:
         # Asking for all that is allowed would set that much memory aside. A pipe has no size.
-        size = os.fstat(file.fileno()).st_size
-        return file.read(min(size + 1, most) if size else most)
+        is_small = 0 < os.fstat(file.fileno()).st_size < most
+        return file.readall()[:most] if is_small else BufferedReader(file).read(most)
 
 
 def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:

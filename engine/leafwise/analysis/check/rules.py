@@ -1,7 +1,6 @@
 """How a system declares its checks, and how they find called pipelines."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from types import ModuleType
 from typing import Generic, NamedTuple, TypeAlias, TypeVar, cast
@@ -86,8 +85,7 @@ class Violation(NamedTuple):
 Find: TypeAlias = Callable[[Context], Iterable[Violation]]
 
 
-@dataclass(frozen=True)
-class Rule(Generic[Context]):
+class Rule(NamedTuple, Generic[Context]):
     code: str
     severity: Severity
     only_if: Callable[[Pipeline], bool] | None
@@ -107,11 +105,13 @@ class Checks(Generic[Context]):
     def __init__(self, new_context: Callable[[Pipeline, Callees], Context], *modules: ModuleType) -> None:
         self._new_context = new_context
         self.rules = [each for module in modules for each in vars(module).values() if isinstance(each, Rule)]
+        self._tests = {each.only_if for each in self.rules if each.only_if}
 
     def problems(self, pipeline: Pipeline, callees: Callees) -> Iterator[Problem]:
         context = self._new_context(pipeline, callees)
+        failed = {test for test in self._tests if not test(pipeline)}
         for each in self.rules:
-            if each.only_if is None or each.only_if(pipeline):
+            if each.only_if not in failed:
                 for activity, place, message, fix, severity, cause, is_outside in each.find(context):
                     name, severity = activity.name if activity else None, severity or each.severity
                     owner = None if is_outside else pipeline.name

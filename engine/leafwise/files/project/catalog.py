@@ -26,7 +26,12 @@ class _Tier(list[PipelineFile]):
         super().__init__(found)
         self.matches: dict[tuple[str, str | None], list[Pipeline]] = {}
         """By name, and by the family of the caller's system."""
-        self.holders = cache(lambda name: [file for file in self if file.may_define(name)])
+        self._holders: dict[str, list[PipelineFile]] = {}
+
+    def holders(self, name: str) -> list[PipelineFile]:
+        if name not in self._holders:
+            self._holders[name] = [file for file in self if file.may_define(name)]
+        return self._holders[name]
 
     @cached_property
     def by_stem(self) -> dict[str, list[PipelineFile]]:
@@ -108,7 +113,7 @@ class Catalog:
         found = list(pipelines)
         for pipeline in (each for each in called if each.dialect.has_own_file):
             name, beside = pipeline.name.casefold(), self._listing(pipeline.place.folder, deep=False)
-            found += _matching(name, pipeline, (file for file in beside if file.may_define(name)))
+            found += _matching(name, pipeline, beside.holders(name))
         return list(dict.fromkeys(found))
 
     def broken(self, name: str, caller: Pipeline | None = None) -> InputError | None:
@@ -146,7 +151,7 @@ class Catalog:
         return [file for file in found if file.path not in repeated] if repeated else found
 
     def _candidates(self, name: str, caller: Pipeline | None) -> Iterator[Pipeline]:
-        plain = re.sub(r"@[0-9]+$", "", name)
+        plain = re.sub(r"@[0-9]+$", "", name) if "@" in name else name
         for tier in self._tiers(caller):
             key = (name, caller.system.family if caller else None)
             if (found := tier.matches.get(key)) is None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from leafwise.files.filesystem import SUFFIXES, YAML_SUFFIXES, read_bytes
@@ -122,7 +122,6 @@ class PipelineFile:
         self.layout = formats.item_layouts.get(path.name)
         """Set if it is an item's file."""
         self.error: InputError | None = None
-        self.may_define = cache(self._may_define)
         self._formats = formats
         self._surroundings = surroundings
         self._insist = insist
@@ -161,6 +160,10 @@ class PipelineFile:
         return "\n".join(self.layout.names(self.path) if self.layout else (self.path.stem, self.text)).casefold()
 
     @cached_property
+    def _names(self) -> set[str]:
+        return {name.casefold() for each in self.pipelines for name in (each.name, each.logical_id or "")}
+
+    @cached_property
     def _leading_name(self) -> str | None:
         with suppress(OSError, InputError):
             head = read_bytes(self.path, _HEAD_BYTES)
@@ -184,10 +187,10 @@ class PipelineFile:
             return False
         return any(each.owns_broken_text(text, is_yaml=is_yaml) for each in self._formats)
 
-    def _may_define(self, name: str) -> bool:
+    def may_define(self, name: str) -> bool:
         """A quick test that never says no wrongly. `name` is folded."""
-        if read := self.__dict__.get("pipelines"):
-            return any(name in (each.name.casefold(), (each.logical_id or "").casefold()) for each in read)
+        if self.__dict__.get("pipelines"):
+            return name in self._names
         if not self.layout and self._leading_name:
             return self._leading_name.casefold() == name
         if any(each.may_compute_names(self.folded_text) for each in self._formats):

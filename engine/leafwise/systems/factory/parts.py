@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from operator import call
 from typing import Literal, NamedTuple, TypeAlias
 
 from leafwise.model.place import Place
@@ -26,8 +27,9 @@ class Parts:
     def __init__(self, listing: Callable[[PartKind], Listing | None] = lambda kind: None) -> None:
         self._listing = cache(listing)
         self._readers = cache(
-            lambda kind: {name.casefold(): cache(read) for name, read in (self._listing(kind) or {}).items()}
+            lambda kind: {name.casefold(): read for name, read in (self._listing(kind) or {}).items()}
         )
+        self._read = cache(call)
 
     def is_at_hand(self, kind: PartKind) -> bool:
         """Whether there is a folder of this kind, or the template has any."""
@@ -40,10 +42,10 @@ class Parts:
     def find(self, kind: PartKind, name: Value) -> FactoryPart | None:
         """Read only the part of this name. None if it is missing or broken."""
         read = self._readers(kind).get(name.casefold()) if isinstance(name, str) else None
-        return read() if read else None
+        return self._read(read) if read else None
 
     def all(self, kind: PartKind) -> list[FactoryPart]:
-        return [part for read in self._readers(kind).values() if (part := read())]
+        return [part for read in self._readers(kind).values() if (part := self._read(read))]
 
     def defines(self, kind: PartKind, name: str) -> bool:
         """Whether a part has this name, even if its file is broken or is called otherwise."""

@@ -37,6 +37,8 @@ MOMENTS = 24
 """What depends on the clock or on chance must fail at this many moments."""
 # Each step changes the month, the weekday and every part of the time of day.
 TO_ANOTHER_MOMENT = timedelta(days=37, hours=5, minutes=7, seconds=11)
+# Its multiples scatter well enough to stand for chance, and a check need not load the hash functions.
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15F39CC0605CEDC835
 
 
 class _Returned(dict[Pipeline, ValueType]):
@@ -50,6 +52,7 @@ class AnyRun(RunningActivity):
 
     def __init__(self, checked: CheckContext) -> None:
         frame = new_frame(checked.pipeline, None, None)
+        frame.id = "any"  # No check sees it.
         self.record = Record(frame, Scenario(), EPOCH)
         self.engine = Engine(self.record, checked.callees.catalog.find, Plans())
         self.checked, self.moment = checked, 0
@@ -206,7 +209,7 @@ class AnyRun(RunningActivity):
     def random(self) -> int:
         self.volatile = True
         self.draws += 1
-        return self.record.draw(self.moment, self.draws)
+        return (self.moment * 1000 + self.draws) * _GOLDEN_RATIO % 2**128
 
     def is_secret(self, written: Value) -> bool:
         return self.run.activity.policy.secure_input

@@ -19,8 +19,8 @@ def _writes(context: CheckContext) -> Iterator[tuple[Location, str]]:
     """Each activity that writes a variable, with the variable's name."""
     for location in context.locations:
         activity = location.activity
-        name = activity.properties.get(activity.kind.variable_key)
-        if activity.kind.variable_key and isinstance(name, str) and not sets_return_value(activity, context.pipeline):
+        name = activity.properties.get(key) if (key := activity.kind.variable_key) else None
+        if isinstance(name, str) and not sets_return_value(activity, context.pipeline):
             yield location, name
 
 

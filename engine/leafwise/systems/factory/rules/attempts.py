@@ -42,7 +42,7 @@ def new_frame(pipeline: Pipeline, arguments: Mapping[str, Value] | None, caller:
     return PipelineRun(pipeline, caller, parameters, variables)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _declared(pipeline: Pipeline) -> list[tuple[str, Declaration, Unknown]]:
     """Each parameter with its folded name, and the unknown that stands for it where it has no value."""
     return [
