@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from leafwise.model.activity_type import Role
@@ -376,10 +376,7 @@ class Record:
 
     def draw(self, *labels: object) -> int:
         """128 bits that depend on nothing but the pipeline, the clock's start and the labels."""
-        from hashlib import blake2b
-
-        seed = ascii((self.root.pipeline.name, self.epoch.isoformat(), labels))
-        return int.from_bytes(blake2b(seed.encode(), digest_size=16).digest())
+        return _drawn(self.root.pipeline.name, self.epoch, *labels)
 
     def run_id(self, frame: PipelineRun) -> str:
         if self.run_ids and (recorded := self.run_ids.get(frame.body.prefix)):
@@ -390,3 +387,10 @@ class Record:
     def guid(self, *labels: object) -> str:
         digits = f"{self.draw(*labels):032x}"
         return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _drawn(pipeline: str, epoch: datetime, *labels: object) -> int:
+    from hashlib import blake2b
+
+    return int.from_bytes(blake2b(ascii((pipeline, epoch.isoformat(), labels)).encode(), digest_size=16).digest())

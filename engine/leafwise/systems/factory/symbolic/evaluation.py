@@ -146,8 +146,9 @@ class Evaluation(RunState):
                 self.tested_item, self._known = item, {}
             if not self.errors_only:
                 return self._forks.pick(self._cases(text, parse(text).tree))
-            parse(text)
-            for part in self._site.frame.slice.risks(text).parts:
+            if (risks := self._site.frame.slice.risks[self._site.activity].get(text)) is None:
+                return UNTRACKED
+            for part in [parse(text).tree] if risks.has_bad_syntax else risks.parts:
                 cases = self._cases(text, part)
                 if errors := [case for case in cases if case.error]:
                     self._forks.pick([Case[Value](self._worlds & ~self._forks.union(errors), None), *errors])

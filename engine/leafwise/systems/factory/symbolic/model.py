@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from leafwise.analysis.explore.search.evidence import own_runs
 from leafwise.analysis.explore.search.replays import Replays
 from leafwise.analysis.explore.search.summary import Need, renamed
-from leafwise.model.activity_type import ActivityType
+from leafwise.model.activity_type import ActivityType, Role
 from leafwise.model.pipeline import Activity, called_by
 from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
 from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
@@ -278,7 +278,10 @@ class SymbolicModel:
         evaluation.errors_only = not exactly
         compiled = self._engine.plans.properties
         if activity not in compiled:
-            compiled[activity] = {key: evaluation.compile(v) for key, v in activity.properties.items()}
+            written = dict(activity.properties)
+            if activity.role is Role.CALL and "parameters" in written:  # Those that matter are evaluated apart.
+                written["parameters"] = [*instance.frame.slice.risks[activity]]
+            compiled[activity] = {key: evaluation.compile(value) for key, value in written.items()}
 
     def _is_pinned(self, instance: Instance) -> bool:
         """Whether the user's scenario decides its outcome, which is then not explored."""

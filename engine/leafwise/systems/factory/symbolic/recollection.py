@@ -3,23 +3,25 @@
 A search runs one graph many times, with a failure here or there. Most of its activities see none of that.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity, Pipeline
 from leafwise.model.values import Unknown, Value
+from leafwise.runtime.engine import Engine
 from leafwise.runtime.record import ActivityRun, Assumption
 from leafwise.runtime.scheduler import Process
 from leafwise.systems.factory.activities.factory_type import Behaviour
 from leafwise.systems.factory.dataset_references import dataset_texts
-from leafwise.systems.factory.expressions import references_of
+from leafwise.systems.factory.expressions import Reference, references_of, unwrap
+from leafwise.systems.factory.expressions.syntax import references_in
 from leafwise.systems.factory.pipeline import factory_of
 from leafwise.systems.factory.rules.run_state import find_run
 from leafwise.systems.factory.rules.running import ActivityError, RunningActivity
+from leafwise.systems.factory.symbolic.risks import risks_of
 from leafwise.systems.factory.written import texts_of
 
 _PARTS = ("output", "status", "error")
@@ -54,7 +56,7 @@ class Recollection:
     def __init__(self) -> None:
         self._known: dict[Hashable, _Earlier] = {}
         self._numbers = count()
-        self._reads = cache(_reads_of)
+        self._reads: dict[Activity, _Reads | None] = {}
 
     def __call__(self, behaviour: Behaviour, running: RunningActivity) -> dict[str, Value] | Process[Value]:
         """Do what a behaviour does to an activity that the scenario says nothing about."""
@@ -62,7 +64,11 @@ class Recollection:
         if not running.engine.key_prefix:
             # An unknown output is known by when its run made it, so each run's must be set apart from the others'.
             running.engine.key_prefix = f"{next(self._numbers)}/"
-        if (reads := self._reads(activity, scope.frame.pipeline)) is None:
+        try:
+            reads = self._reads[activity]
+        except KeyError:
+            reads = self._reads[activity] = _reads_of(activity, scope.frame.pipeline, running.engine)
+        if reads is None:
             return behaviour(running)
         read = _read(running, reads)
         # The plans say which called pipelines have a stand-in.
@@ -112,15 +118,15 @@ def _main_property(activity: Activity) -> str:
     return "value" if kind.is_assignment else "" if kind.repeats or kind.filters else kind.deciding_key
 
 
-def _reads_of(activity: Activity, pipeline: Pipeline) -> _Reads | None:
+def _reads_of(activity: Activity, pipeline: Pipeline, engine: Engine) -> _Reads | None:
     """None if the definition does not tell, or if the activity goes by more than what it reads."""
     is_simple = _main_property(activity) or activity.calls or (activity.role is Role.WORK and not activity.variable)
     if not is_simple or pipeline.open_parameters or not pipeline.system.has_edges:
         return None
     parameters = {name.casefold(): name for name in pipeline.parameters}
     variables = {name.casefold(): name for name in pipeline.variables}
-    reads, in_datasets = _Reads(set(), set(), set()), dataset_texts(activity, factory_of(pipeline).parts)
-    for each in references_of([*texts_of(activity), *in_datasets, *activity.policy]):
+    reads = _Reads(set(), set(), set())
+    for each in (*_telling_reads(activity, pipeline, engine), *references_of([*activity.policy])):
         name, (first, second, *_) = (each.name or "").casefold(), (*each.folded_path, "", "")
         if each.function == "pipeline" and first in ("", "parameters"):
             reads.parameters.update([parameters[second]] if second in parameters else pipeline.parameters)
@@ -131,6 +137,18 @@ def _reads_of(activity: Activity, pipeline: Pipeline) -> _Reads | None:
                 return None
             reads.results.add((name, first))
     return reads
+
+
+def _telling_reads(activity: Activity, pipeline: Pipeline, engine: Engine) -> Iterator[Reference]:
+    """What an activity reads, less what goes only into arguments that make no difference to the called pipeline."""
+    arguments = unwrap(activity.properties.get("parameters"))
+    if not (activity.calls and isinstance(arguments, dict)):
+        return references_of([*texts_of(activity), *dataset_texts(activity, factory_of(pipeline).parts)])
+    child = engine.find(activity.calls, pipeline)
+    matters = child and engine.plans.cached(child.system.explorer.parameters_that_matter, child)
+    telling = [value for name, value in arguments.items() if matters and matters(name)]
+    parts = (part for risks in risks_of(pipeline)[activity].values() for part in risks.parts)
+    return chain(references_of({**activity.properties, "parameters": telling}), *map(references_in, parts))
 
 
 def _read(running: RunningActivity, reads: _Reads) -> list[Value]:

@@ -1,39 +1,21 @@
-"""Which of a pipeline's values can change its course, and which parts of its expressions can fail."""
+"""Which of a pipeline's values can change its course, and which of its activities can fail on what they read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
-from typing import NamedTuple
 
 from leafwise.model.activity_type import Role
 from leafwise.model.expression_errors import ExpressionError
 from leafwise.model.pipeline import Activity, Pipeline
-from leafwise.model.values import Value, as_text
+from leafwise.model.values import Value
 from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.activities.outputs import has_computed_shape
 from leafwise.systems.factory.activities.web import has_doubtful_url
 from leafwise.systems.factory.dataset_references import dataset_texts
 from leafwise.systems.factory.expressions import expressions_in, is_expression, parse, unwrap
-from leafwise.systems.factory.expressions.syntax import (
-    SYSTEM_VARIABLES,
-    Chain,
-    FunctionCall,
-    Literal,
-    Node,
-    references_in,
-)
+from leafwise.systems.factory.expressions.syntax import FunctionCall
 from leafwise.systems.factory.pipeline import factory_of
-from leafwise.systems.factory.written import KEPT, Names, names_in, names_read_by, names_read_in, texts_of
-
-_TAKING_ANYTHING = ("concat", "string", "coalesce")
-
-
-class Risks(NamedTuple):
-    """The parts of an expression that could fail, and what they read."""
-
-    parts: list[Node]
-    names: Names
-    has_bad_syntax: bool = False
+from leafwise.systems.factory.symbolic.risks import risks_of
+from leafwise.systems.factory.written import Names, names_read_by, names_read_in
 
 
 class Slice:
@@ -45,21 +27,20 @@ class Slice:
     def __init__(self, pipeline: Pipeline, returns: bool, arguments: Callable[[Activity], Value]) -> None:
         self._pipeline, self.returns, self._parts = pipeline, returns, factory_of(pipeline).parts
         self._types = {name.casefold(): declaration.type for name, declaration in pipeline.variables.items()}
-        self._declared = {("variables", name) for name in self._types}
-        self._declared.update(("parameters", name.casefold()) for name in pipeline.parameters)
+        self.risks = risks_of(pipeline)
         self._read: set[tuple[str, str]] = set()
         self._at_risk: dict[Activity, Names] = {}
         """For each activity with an expression that could fail, what those parts read."""
         self._exact: set[Activity] = set()
         waiting, fresh = list[Activity](), list[Activity]()
         for activity in pipeline.walk():
-            in_datasets = self._risky(dataset_texts(activity, self._parts))
-            if risky := self._risky(texts_of(activity)) + in_datasets:
-                self._at_risk[activity] = names = frozenset().union(*[each.names for each in risky])
+            if risks := self.risks[activity]:
+                self._at_risk[activity] = names = frozenset().union(*[each.names for each in risks.values()])
                 self._read |= names
-            if in_datasets or self._needs_values(activity):
+            has_risky_dataset = risks and not risks.keys().isdisjoint(dataset_texts(activity, self._parts))
+            if has_risky_dataset or self._needs_values(activity):
                 fresh.append(activity)
-            elif activity.kind.is_assignment:
+            elif activity.kind.is_assignment or activity.kind.fails_on_purpose:
                 waiting.append(activity)
         while fresh := fresh + [each for each in waiting if each not in self._exact and self._is_seen(each)]:
             self._exact.update(fresh)
@@ -70,9 +51,6 @@ class Slice:
                 else:
                     self._read |= names_read_by(each)
             fresh = []
-
-    def risks(self, text: str) -> Risks:
-        return _risks(text, names_read_in(text) - self._declared)
 
     def is_risky(self, activity: Activity) -> bool:
         return activity in self._at_risk
@@ -89,11 +67,10 @@ class Slice:
         """`function` is activity, variables or parameters."""
         return (function, name.casefold()) in self._read or (function, "") in self._read
 
-    def _risky(self, texts: tuple[str, ...]) -> list[Risks]:
-        return [each for each in map(self.risks, texts) if each.parts or each.has_bad_syntax]
-
     def _needs_values(self, activity: Activity) -> bool:
         """Whether its values matter, whoever reads them."""
+        if activity.kind.fails_on_purpose:
+            return False
         if not activity.kind.is_assignment:
             return activity.role is not Role.WORK or has_doubtful_url(activity) or has_computed_shape(activity)
         if sets_return_value(activity, self._pipeline):
@@ -101,46 +78,12 @@ class Slice:
         declared, value = self._types.get(activity.variable.casefold()), activity.properties.get("value")
         return not (declared == "Array" if activity.kind.appends else declared == "String" and _is_joined(value))
 
-    def _is_seen(self, assignment: Activity) -> bool:
-        is_variable_read = self.reads("variables", as_text(assignment.properties.get("variableName")))
-        return self.reads("activity", assignment.name) or (
-            is_variable_read and not sets_return_value(assignment, self._pipeline)
+    def _is_seen(self, activity: Activity) -> bool:
+        """Whether anything reads the result of an assignment or a Fail, or the variable that it writes."""
+        is_variable_read = activity.kind.is_assignment and self.reads("variables", activity.variable)
+        return self.reads("activity", activity.name) or (
+            is_variable_read and not sets_return_value(activity, self._pipeline)
         )
-
-
-@lru_cache(maxsize=KEPT)
-def _risks(text: str, undeclared: Names) -> Risks:
-    try:
-        parts = list(_risky_parts(parse(text).tree, undeclared))
-    except ExpressionError:
-        return Risks([], frozenset(), has_bad_syntax=True)
-    return Risks(parts, names_in(each for part in parts for each in references_in(part)))
-
-
-def _risky_parts(node: Node, undeclared: Names) -> Iterator[Node]:
-    if isinstance(node, FunctionCall) and node.function.name in _TAKING_ANYTHING:
-        # A coalesce may never get to its later arguments, so it is kept whole if any could fail.
-        parts = [part for argument in node.arguments for part in _risky_parts(argument, undeclared)]
-        yield from [node] if parts and node.function.lazy else parts
-    elif not _is_safe(node, undeclared):
-        yield node
-
-
-def _is_safe(node: Node, undeclared: Names) -> bool:
-    if isinstance(node, Literal) or (isinstance(node, FunctionCall) and node.function.name == "utcNow"):
-        return isinstance(node, Literal) or not node.arguments
-    call, steps = (node.call, len(node.steps)) if isinstance(node, Chain) else (node, 0)
-    if call.function.reads == "dataset":  # Whether a parameter is there does not depend on any value.
-        return steps == len(next(references_in(node)).path) == 1
-    if call.function.reads not in ("variables", "pipeline"):
-        return False
-    reference = next(references_in(node))
-    path = reference.folded_path
-    if reference.function == "variables":
-        return not steps and ("variables", (reference.name or "").casefold()) not in undeclared
-    if path[:1] == ["parameters"]:
-        return steps == len(path) == 2 and ("parameters", path[1]) not in undeclared
-    return steps == len(path) == 1 and path[0] in SYSTEM_VARIABLES
 
 
 def _is_joined(written: Value) -> bool:

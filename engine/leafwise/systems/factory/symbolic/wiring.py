@@ -2,8 +2,8 @@
 
 from typing import TypeAlias
 
-from leafwise.model.graph import Graph
-from leafwise.model.pipeline import Branch, Location
+from leafwise.model.graph import Condition, Graph
+from leafwise.model.pipeline import Branch, Location, outward
 
 Nesting: TypeAlias = tuple[tuple[Branch, int, int | None], ...]
 """From a pipeline's top level down to an activity: each list, the index in it, and the pass of a loop.
@@ -35,6 +35,22 @@ class Wiring:
             if number is not None and other_number is not None and number != other_number:
                 return number >= 0
         return False
+
+    def is_apart(self, one: Location, other: Location) -> bool:
+        """Whether two activities never run at the same time, in one pass of the loops around both."""
+        is_nested = any(each is b for a, b in ((one, other), (other, one)) for each in outward(a))
+        return not (is_nested or self.overlap(nesting_of(one), nesting_of(other)))
+
+    def has_run(self, source: Location, reader: Location) -> bool:
+        """Whether an activity has a result whenever another starts."""
+        start = next((each for each in outward(reader) if each.branch is source.branch), None)
+        if start is None or source.activity.inactive_as is not None:
+            return False
+        ran = [start.index_in_branch]
+        for index in ran:  # The list grows.
+            links = start.branch.graph.parents[index]
+            ran += [up for up, conditions in links if Condition.SKIPPED not in conditions and up not in ran]
+        return source.index_in_branch in ran[1:]
 
     def _ancestors_in(self, branch: Branch) -> list[int]:
         if branch not in self._ancestors:
