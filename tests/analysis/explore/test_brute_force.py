@@ -78,7 +78,20 @@ def test_conductor(tmp_path, seed):
 @pytest.mark.parametrize("key", ["activities", "steps"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_shared_callees_with_arguments_and_return_values(tmp_path, seed, key):
-    compare(tmp_path, calling_project(seed, key), {"mode": ["a", "b", "c"]}, is_symbolic=False)
+    compare(tmp_path, calling_project(seed, key), {"mode": [*"abcxy"]}, is_symbolic=False)
+
+
+@pytest.mark.parametrize(("seed", "key"), [(52, "activities"), *product([31, 44, 72, 79], ["steps"])])
+def test_a_caller_that_rules_out_the_arguments_for_which_a_finding_was_first_shown(tmp_path, seed, key):
+    compare(tmp_path, calling_project(seed, key), {"mode": [*"abc"]}, is_symbolic=False)
+
+
+def test_what_a_pipeline_two_calls_down_assumes_makes_nothing_unreachable(tmp_path):
+    for pipeline in calling_project(691, "steps"):
+        (tmp_path / f"{pipeline['name']}.json").write_text(json.dumps(pipeline))
+    workspace = leafwise.load(tmp_path)
+    assert not brute_force(workspace, {"mode": [*"abc"]})[1]
+    assert [each.kind for each in workspace.explore("main").findings] == []
 
 
 def about(finding):

@@ -34,7 +34,7 @@ class Need(Enum):
     VALUE = auto()
     """What the pipeline returns."""
     FAILURE = auto()
-    """A way to make it fail, as the caller does not wait to see."""
+    """Ways to make it fail, as the caller does not wait to see."""
     BLAME = auto()
     """Each failure that can make it fail, as only one version of the caller waits to see."""
 
@@ -140,7 +140,8 @@ class Summary:
         """The ways to succeed, and to fail with nothing forced or, where it is read, with no return value."""
         self.is_open = False
         """Whether it may have further results."""
-        self.failure: Way | None = None
+        self.failures: list[Way] = []
+        """The ways to fail, each for other arguments."""
         self.fatal: list[tuple[str, Way]] | None = None
         """The ways in which each of its own activities, by path, can be to blame for its failure. None if not known."""
         self.shown: dict[FindingKey, list[Shown]] = {}

@@ -6,7 +6,7 @@ This is how sequences are explored, and what is left for a graph that the diagra
 import heapq
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, product
 from typing import NamedTuple
 
 from leafwise.analysis.explore.findings.causes import names
@@ -25,7 +25,7 @@ from leafwise.analysis.explore.search.evidence import (
 from leafwise.analysis.explore.search.parameters import subject_of
 from leafwise.analysis.explore.search.replays import FAIL, Proof, Replays
 from leafwise.analysis.explore.search.states import States
-from leafwise.analysis.explore.search.summary import Entries, Need, Passage, Way
+from leafwise.analysis.explore.search.summary import Entries, Need, Passage, Way, is_new
 from leafwise.analysis.run_paths import definition_of, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import Role
@@ -68,6 +68,8 @@ class TrialSearch:
         self._children: dict[tuple[Activity, str], Pipeline] = {}
         self._called: dict[tuple[str, Pipeline, str], Called | None] = {}
         self._reached: set[str] = set()
+        self._guarded: list[_Trial] = []
+        """The trials that show a finding only for some arguments."""
         self._numbers = count()
         self._queue = [_Trial(False, 0, 0, next(self._numbers), {}, 0)]
         self._is_exhaustive = True
@@ -81,6 +83,7 @@ class TrialSearch:
             if has_tried_pairs:
                 is_curious = any(defined.path not in self._reached for defined in activities)
                 self._try_while(budget.DEEPER_ACTIVITIES // (1 if is_curious else 5), deeper=True)
+            self._try_other_arguments()
         finally:
             summary.rows = list(self._rows.values())
         is_exhaustive = self._is_exhaustive and not self._queue
@@ -111,20 +114,34 @@ class TrialSearch:
             elif not (trial.passages and proof.record.constraints.is_contradicted):
                 self._branch_out(trial, proof.record, self._observe(trial, proof))
 
+    def _try_other_arguments(self) -> None:
+        """Show the findings for the other arguments too. A caller may rule out those that they were first shown for."""
+        replays = self._replays
+        limit = replays.spent + budget.DEEPER_ACTIVITIES
+        others = [way for way in self._summary.results if way.result.succeeds and way.entries and not way.failures]
+        for trial, other in product(self._guarded, others):
+            if replays.spent < limit and other.entries.keys().isdisjoint(trial.entries):
+                proof = replays.run({**trial.entries, **other.entries}, replays.parameters.lifted)
+                if not (proof.record.halted or proof.record.constraints.is_contradicted):
+                    self._observe(trial._replace(entries=proof.entries), proof)
+
     def _observe(self, trial: _Trial, proof: Proof) -> bool:
         """Add what a run shows to the summary. Return whether it went somewhere new."""
         replays, summary, record = self._replays, self._summary, proof.record
         way = replays.way(proof, self._guard(record), self._pins(proof))
         if (way.result.succeeds or not way.failures) and summary.wants_result(way.result, way.guard):
             summary.results.append(way)
-        if not way.result.succeeds and summary.context.need is Need.FAILURE:
-            summary.failure = summary.failure or way
+        if not way.result.succeeds and summary.context.need is Need.FAILURE and is_new(summary.failures, way.guard):
+            summary.failures.append(way)
+        known = sum(map(len, summary.shown.values()))
         for kind in FindingKind:
             for run in evidence(record, kind):
                 self._show(kind, run.activity, run.path, proof, way)
         for run in own_runs(record):
             if called := self._called_by(run):
                 self._take_over(run, called, trial, proof, way)
+        if way.guard and trial.entries and known < sum(map(len, summary.shown.values())):
+            self._guarded.append(trial)
         if list(trial.entries.values()) == [FAIL] and (path := next(iter(trial.entries))) in replays.plain_paths:
             self._rows[path] = replays.row(path, replays.run(trial.entries).record if proof.parameters else record)
         before = len(self._reached)
@@ -204,7 +221,7 @@ class TrialSearch:
             self._is_exhaustive &= not (called and called.summary.is_open)
         return self._called[key]
 
-    def _branch_out(self, trial: _Trial, record: Record, is_new: bool) -> None:
+    def _branch_out(self, trial: _Trial, record: Record, is_fresh: bool) -> None:
         assumed = [(run.began, run.path, entry) for run, entry in assumed_choices(record)]
         runs, passes, choices = own_runs(record), Counter[str](), self._other_choices(record)
         for index, run in enumerate(runs):
@@ -216,7 +233,7 @@ class TrialSearch:
                 self._seen.add(state)
             for change in (*self._failures(run, passes), *choices.get(run, ()), *self._results(run)):
                 if not change.entries.keys() <= trial.entries.keys():
-                    self._queue_up(trial, run, change, assumed, is_new)
+                    self._queue_up(trial, run, change, assumed, is_fresh)
 
     def _unsettled(self, earlier: list[ActivityRun], run: ActivityRun) -> frozenset[object]:
         """What has happened before a run, and would be a new finding if the pipeline went on to succeed."""
@@ -231,10 +248,10 @@ class TrialSearch:
         return frozenset(found)
 
     def _queue_up(
-        self, trial: _Trial, run: ActivityRun, change: _Change, assumed: list[tuple[int, str, Override]], is_new: bool
+        self, trial: _Trial, run: ActivityRun, change: _Change, assumed: list[tuple[int, str, Override]], is_fresh: bool
     ) -> None:
         size, failures = trial.size + 1, trial.failures + sum(bool(x.outcome) for x in change.entries.values())
-        is_deeper = (size > _PAIR + 1 or failures > _PAIR or (size > _PAIR and _is_repeat(run))) and not is_new
+        is_deeper = (size > _PAIR + 1 or failures > _PAIR or (size > _PAIR and _is_repeat(run))) and not is_fresh
         if is_deeper and len(self._queue) > budget.DEEPER_ACTIVITIES:
             self._is_exhaustive = False
             return
@@ -274,6 +291,9 @@ class TrialSearch:
         is_idle = [called is not None and not _is_varied(called) for called in related]
         # With a choice of its own among them, the answers that remain cannot be told apart from those that do not.
         self._is_exhaustive &= all(is_idle) or not any(is_idle)
+        # A summary keeps whatever the pipelines below its own assumed, so their other answers are never tried.
+        reasons = record.constraints.reasons(made.question) if (made := record.decisions.get(choice)) else ()
+        self._is_exhaustive &= all(is_idle) or all(each.frame.depth < 2 for each in reasons)
         return bool(related) and all(is_idle)
 
     def _results(self, call: ActivityRun) -> Iterator[_Change]:
@@ -281,7 +301,7 @@ class TrialSearch:
         if (called := self._called_by(call)) is None:
             return
         inner, pinned = called.summary, called.is_entangled
-        for way in inner.results if _is_varied(called) else [inner.failure] if inner.failure else ():
+        for way in inner.results if _is_varied(called) else inner.failures:
             yield _Change(way.inside(call.path, pinned=pinned))
         for passage, findings in inner.passages.items():
             if not _is_free(passage, called) and any(self._summary.wants(key) for key, _ in findings):

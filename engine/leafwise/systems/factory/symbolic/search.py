@@ -13,7 +13,7 @@ from leafwise.analysis.explore.handlers import failure_links
 from leafwise.analysis.explore.search.budget import TooHardError
 from leafwise.analysis.explore.search.evidence import evidence, own_runs, started_paths, succeeded, unnoticed_failure
 from leafwise.analysis.explore.search.replays import Replays
-from leafwise.analysis.explore.search.summary import MOST_RESULTS, Inherits, Need, Passage, RunEnding, Way
+from leafwise.analysis.explore.search.summary import MOST_RESULTS, MOST_WAYS, Inherits, Need, Passage, RunEnding, Way
 from leafwise.analysis.run_paths import definition_of, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import ActivityType, Role
@@ -153,7 +153,7 @@ class SymbolicSearch:
         goal = ProofGoal(fails, (), lambda record: not (succeeded(record) or record.halted), RunEnding(False))
         summary.results += [way for way, _ in self._prover.ways(goal)]
         if summary.context.need is Need.FAILURE:
-            summary.failure = next(self._failures(), None)
+            self._add_failures()
         elif summary.context.need is Need.BLAME:
             summary.fatal = fatal_ways(self._model, self._prover)
         elif summary.context.need is Need.VALUE:
@@ -166,14 +166,16 @@ class SymbolicSearch:
         goal = ProofGoal(fails, (), lambda record: record.root.error and record.root.output is None, RunEnding(False))
         return [way for way, _ in self._prover.ways(goal) if way.failures]
 
-    def _failures(self) -> Iterator[Way]:
-        """Ways to fail the run, first those through the activities that matter most."""
+    def _add_failures(self) -> None:
+        """Add ways to fail the run for all arguments, first those through the activities that matter most."""
+        found, unmet = self._summary.failures, self._diagrams.true
         ranking = sorted(self._model.instances, key=lambda each: _WEIGHTIEST.get(each.activity.role, len(_WEIGHTIEST)))
         for instance, part in ((instance, part) for instance in ranking for part in self._successes):
-            goal = ProofGoal(
-                instance.failed & ~part, (), lambda record: record.root.error, RunEnding(False), instance.variable
-            )
-            yield from (way for way, _ in self._prover.ways(goal, 1))
+            worlds = instance.failed & ~part & unmet
+            goal = ProofGoal(worlds, (), lambda record: record.root.error, RunEnding(False), instance.variable)
+            for way, _ in self._prover.ways(goal, MOST_WAYS - len(found)):
+                found.append(way)
+                unmet &= ~self._prover.worlds_meeting(way.guard)
 
     def _prove(self, kind: FindingKind, path: str, worlds: Worlds) -> None:
         if kind is FindingKind.HIDDEN_FAILURE and not (worlds & self._successes[0]).satisfiable():
@@ -202,8 +204,8 @@ class SymbolicSearch:
         calls = [each for each in calls if each[1].called.summary.passages or not each[1].called.waits]
         doubtful = []
         for instance, call in sorted(calls, key=lambda each: self._diagrams.price(each[1].worlds)):
-            if not call.called.waits:
-                self._prove_unawaited(instance, call)
+            for failure in () if call.called.waits else call.called.summary.failures:
+                self._prove_unawaited(instance, call, failure)
             for passage, findings in call.called.summary.passages.items():
                 if wanted := [each for each in findings if self._summary.wants(each[0])]:
                     for way, run in self._ways_through(instance, call, passage):
@@ -226,10 +228,10 @@ class SymbolicSearch:
         for goal in self._green(worlds, made) if passage.result else [ProofGoal(worlds, (), made)]:
             yield from ((way, made(record) or record.runs[0]) for way, record in self._prover.ways(goal))
 
-    def _prove_unawaited(self, instance: Instance, call: CallCase) -> None:
+    def _prove_unawaited(self, instance: Instance, call: CallCase, failure: Way) -> None:
         """Show that a pipeline which is not waited for can fail while its caller succeeds."""
-        failure, key = call.called.summary.failure, (FindingKind.HIDDEN_FAILURE, instance.activity)
-        if failure is None or not self._summary.wants(key):
+        key = FindingKind.HIDDEN_FAILURE, instance.activity
+        if not self._summary.wants(key):
             return
         for way, _ in self._ways_through(instance, call, Passage(failure.guard, RunEnding(True).key)):
             entries = {**way.entries, **failure.inside(instance.pattern, pinned=call.called.is_entangled)}
