@@ -165,3 +165,39 @@ def test_loops_of_several_passes(tmp_path, seed, loop):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_conductor(tmp_path, seed):
     compare(tmp_path, random_workflows(seed), seed, {"mode": ["a", "b", "c"]})
+
+
+def test_a_flip_that_takes_one_failure_to_start_another(tmp_path):
+    maker = Maker(254, size=6)
+    maker.pipeline("main", "activities")
+    compare(tmp_path, maker.pipelines, 254, UNKNOWNS)
+
+
+def test_a_fail_that_is_reached_only_through_two_choices_is_compared_completely(tmp_path):
+    def stage(number, after):
+        flag = {"name": f"flag{number}", "type": "SetVariable", "variableName": "flag", "value": "@item().result"}
+        cases = [
+            {"value": "success", "activities": [{"name": f"log{number}"}]},
+            {"value": "failed", "activities": [flag]},
+        ]
+        switch = {"name": f"switch{number}", "type": "Switch", "on": "@item().result", "cases": cases}
+        items, test = f"@activity('load{number}').output.tables", "@equals(trim(variables('flag')), 'failed')"
+        loop = {"type": "ForEach", "items": items, "isSequential": True, "activities": [switch]}
+        judge = {"type": "IfCondition", "expression": test, "then": [{"name": f"fail{number}", "type": "Fail"}]}
+        return [
+            {"name": f"load{number}", "dependsOn": after},
+            {"name": f"loop{number}", "dependsOn": f"load{number}", **loop},
+            {"name": f"judge{number}", "dependsOn": f"loop{number}", **judge},
+        ]
+
+    pipeline = {"name": "main", "variables": {"flag": ""}, "activities": [*stage(1, []), *stage(2, "judge1")]}
+    (tmp_path / "old.json").write_text(json.dumps(pipeline))
+    pipeline["activities"][2]["then"][0]["state"] = "Inactive"
+    (tmp_path / "new.json").write_text(json.dumps(pipeline))
+    old, new = (leafwise.load(tmp_path / f"{side}.json") for side in ("old", "new"))
+
+    diff = new.diff(old)
+
+    turn = next(each for each in diff.changes if "used to fail" in each.text)
+    assert (old.run(None, turn.old_scenario).status, new.run(None, turn.scenario).status) == ("Failed", "Succeeded")
+    assert diff.left == []

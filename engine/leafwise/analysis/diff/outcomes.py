@@ -132,7 +132,7 @@ class Outcomes:
         for each in (each for _, each in zip(range(_MOST_SETTLINGS), waiting, strict=False)):
             with suppress(InputError):  # A parameter's type has changed, and the value fits only one side.
                 pending = self.judge(each)
-                if pending == [] and red_side(self.trials.both(each)) == red and self._can_happen(each) and goal():
+                if pending == [] and red_side(self.trials.both(each)) == red and self.can_happen(each) and goal():
                     return True
                 waiting += [each | {decision} for decision in pending or ()]
         return False
@@ -151,7 +151,7 @@ class Outcomes:
             return pending
         self._note_what_runs(trial, results)
         red = red_side(results)
-        if red is not None and _all_happen(failures, results) and self._can_happen(trial):
+        if red is not None and _all_happen(failures, results) and self.can_happen(trial):
             self._record(trial, results, red)
         return []
 
@@ -337,7 +337,7 @@ class Outcomes:
         ends = self.trials.run(red, trial).failed
         return [min(in_order(frozenset(failures)), key=lambda each: ends[each.names[red]].began)]
 
-    def _can_happen(self, trial: Trial) -> bool:
+    def can_happen(self, trial: Trial) -> bool:
         """Whether each choice of a trial is still open, now that the rest of it is fixed."""
         for each in (each for each in trial if each.given is Given.CHOICE):
             for side, result in zip(SIDES, self.trials.both(trial - {each}), strict=True):

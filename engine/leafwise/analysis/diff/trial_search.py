@@ -32,6 +32,8 @@ _WORK = 50_000
 _WORK_AFTER_A_MODEL = 10_000
 _FURTHER_WORK = 12_000
 """For combinations, once every decision has been tried."""
+_IDLE_WORK = 2000
+"""After a model, trials end if this much has found nothing, and what is waiting cannot be finished anyway."""
 _MOST_WAITING = 20_000
 _MOST_PASSES = 3
 
@@ -116,8 +118,17 @@ class VersionTrials:
             heapq.heappush(self._queue, (is_further, len(trial), next(self._numbers), trial, stage))
 
     def _work(self, allowance: int, *, further: bool) -> None:
-        limit = self._trials.spent + allowance
+        outcomes, start, tried = self._outcomes, self._trials.spent, len(self._seen)
+        limit, found, found_at = start + allowance, 0, start
         while self._queue and self._queue[0][0] <= further and self._trials.spent < limit and not self._is_done():
+            spent = self._trials.spent
+            if found < (found := len(outcomes.flips) + len(outcomes.divergences)):
+                found_at = spent
+            if outcomes.is_modelled and spent - found_at > _IDLE_WORK:
+                waiting = {each[3] for each in self._queue if each[0] <= further} - self._seen
+                if len(waiting) * (spent - start) > (limit - spent) * (len(self._seen) - tried):
+                    return
+                found_at = spent
             is_further, _, _, trial, stage = heapq.heappop(self._queue)
             if trial not in self._seen:
                 self._seen.add(trial)

@@ -20,6 +20,7 @@ from leafwise.model.place import Pointer
 from leafwise.model.scenario import LEFT_UNKNOWN, UNSET, Override, Scenario
 from leafwise.model.status import Tone, tone_of
 from leafwise.model.values import Value, as_list, as_object
+from leafwise.runtime.engine import CHECK_EVERY
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.runtime.simulation import simulate
@@ -99,7 +100,9 @@ class Trials:
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
         self.spent = 0
-        """Activity runs so far."""
+        """Activity runs so far, with the reruns by which each run chose its assumptions."""
+        self.largest = 0
+        """The most activities that one run has had."""
         self._summaries = pair.projects.summaries
         self._plans: dict[tuple[Side, frozenset[str]], Plans] = {}
         self._recalls = [each.system.explorer.new_recall() for each in pair.pipelines]
@@ -167,9 +170,15 @@ class Trials:
             self._plans[side, entered] = self._summaries.stand_ins.plans(entered, None, Scenario())
             self._plans[side, entered].recall = self._recalls[side]
         # A trial spells out the choices that it needs, so nothing is steered to.
-        record = simulate(pipeline, scenario, self.pair.projects.find, plans=self._plans[side, entered], steered=())
-        self.spent += (len(record.runs) + 4) * pipeline.system.explorer.activity_weight
+        plans, before = self._plans[side, entered], self.spent
+        record = simulate(pipeline, scenario, self.pair.projects.find, None, self._count_work, plans, steered=())
+        size = (len(record.runs) + 4) * pipeline.system.explorer.activity_weight
+        self.spent, self.largest = max(self.spent, before + size), max(self.largest, size)
         return TrialResult(record)
+
+    def _count_work(self) -> bool:
+        self.spent += CHECK_EVERY
+        return False
 
 
 def decision_for(names: tuple[str, str], entry: Value) -> TrialChoice:

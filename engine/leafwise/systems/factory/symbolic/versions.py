@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Side, other, own_path
 from leafwise.analysis.diff.outcomes import KINDS, Divergence, Outcomes, red_side
@@ -33,6 +33,8 @@ from leafwise.systems.factory.symbolic.search import BEHAVIOURS
 from leafwise.systems.factory.symbolic.wiring import Wiring
 
 _MOST_CANDIDATES = 4
+_IDLE_WORK, _IDLE_RUNS = 3000, 24
+"""What may be spent on worlds that the engine does not show: activity runs, or else runs of a large pipeline."""
 _WAITS = "waitOnCompletion"
 
 
@@ -201,6 +203,7 @@ class _Comparison:
 
     def run(self) -> bool:
         outcomes, diagrams, pair = self.outcomes, self.diagrams, self.outcomes.pair
+        self._fruitful = self._trials.spent
         if outcomes.touched:
             outcomes.judge(frozenset())
         outcomes.has_green |= (self._allowed & ~(self._red[OLD] & self._red[NEW])).satisfiable()
@@ -220,7 +223,10 @@ class _Comparison:
     def _prove_all(self, worlds: Worlds, red: Side) -> Iterator[bool]:
         diagrams = self.diagrams
         yield self._prove(worlds & diagrams.unforced(), red)
-        jointly = worlds & ~diagrams.unforced()
+        jointly, all_happen = worlds & ~diagrams.unforced(), diagrams.true
+        for number in sorted(self._happens, reverse=True):
+            all_happen &= diagrams.cube({number: False}) | self._happens[number][red]
+        is_blameless = diagrams.bounded(self._red[red] | ~all_happen)
         for number in self._happens:
             forcing = diagrams.cube({number: True})
             starts = self._happens[number]
@@ -233,7 +239,7 @@ class _Comparison:
                 yield self._prove_passed(needed, red, number)
             if diagrams.costs[number] is Cost.FAILURE:
                 jointly = diagrams.bounded(jointly & ~(forcing & without(worlds, forcing)))
-                jointly = diagrams.bounded(jointly & (~forcing | without(self._red[red], forcing)))
+                jointly = diagrams.bounded(jointly & (~forcing | without(is_blameless, forcing)))
         # What is left takes several failures on the green side, of which each would do on the red one.
         for number in self._happens if jointly.satisfiable() else ():
             yield self._prove(jointly & diagrams.cube({number: True}), red)
@@ -282,12 +288,16 @@ class _Comparison:
 
         if path is not None and goal():
             return True
+        before = self._trials.spent
         for tried in range(_MOST_CANDIDATES):
             if (found := self._cheapest(worlds, blamed, red)) is None:
                 return not tried
             worlds, decisions = found
             if any(self.outcomes.shows(each, red, goal) for each in self._steered(decisions, red)):
+                self._fruitful += self._trials.spent - before
                 return True
+            if not self._has_patience():
+                break
             worlds &= ~self.diagrams.like(decisions)
         return False
 
@@ -306,24 +316,42 @@ class _Comparison:
             worlds = diagrams.bounded(worlds & unmet)
         return None
 
+    def _unsteered(self, decisions: dict[int, bool]) -> list[Trial]:
+        """Trials for a world's failures and values, from which a run is left to choose its branches."""
+        return list(dict.fromkeys(self._trial(decisions, pinned=pinned) for pinned in (False, True)))
+
     def _steered(self, decisions: dict[int, bool], red: Side | None) -> Iterator[Trial]:
         """Trials for a world: its failures and values, with a choice wherever a run would not make it unasked."""
         world = world_of(decisions)
-        plain = self._trial(decisions, pinned=False)
-        for trial in dict.fromkeys([plain, self._trial(decisions, pinned=True)]):
-            values = {each for each in trial if each.given is Given.PARAMETER}
-            if values and red is not None and red_side(self._trials.both(trial - values)) == red:
-                yield trial - values
+
+        def is_red(trial: Trial) -> bool:
+            return red is not None and red_side(self._trials.both(trial)) == red
+
+        for start in self._unsteered(decisions):
+            values = {each for each in start if each.given is Given.PARAMETER}
+            if values and is_red(start - values):
+                yield start - values
+            yield (trial := start)
+            while self._has_patience() and (corrections := self._corrections(trial, world)):
+                trial = trial.union(corrections)
+                if is_red(trial):
+                    yield self._fewest(trial, trial - start, is_red)
             yield trial
-            start = trial
-            while correction := next(self._corrections(trial, world), None):
-                trial |= {correction}
-                if red is not None and red_side(self._trials.both(trial)) == red:
-                    fewest = trial
-                    for each in sorted(trial - start - {correction}):
-                        fewest -= {each} if red_side(self._trials.both(fewest - {each})) == red else set()
-                    yield fewest
-            yield trial
+
+    def _fewest(self, trial: Trial, added: Trial, is_red: Callable[[Trial], bool]) -> Trial:
+        """A trial less the choices that it can do without. One that opens the way to another must stay."""
+        dropped = list[TrialChoice]()
+        for each in sorted(added):
+            if self._has_patience() and is_red(trial - {each}):
+                trial -= {each}
+                dropped.append(each)
+        if not self._has_patience() or self.outcomes.can_happen(trial):
+            return trial
+        return next((trial | {each} for each in dropped if self.outcomes.can_happen(trial | {each})), trial)
+
+    def _has_patience(self) -> bool:
+        """Whether the work that has shown nothing is still within bounds."""
+        return self._trials.spent - self._fruitful < max(_IDLE_WORK, _IDLE_RUNS * self._trials.largest)
 
     def _trial(self, decisions: dict[int, bool], *, pinned: bool) -> Trial:
         world, holds, found = world_of(decisions), self.diagrams.holds, set[TrialChoice]()
@@ -349,8 +377,9 @@ class _Comparison:
         is_alike = ("[" in old.pattern) == ("[" in new.pattern)
         return (old.pattern, new.pattern) if is_alike else (old.numbered_path, new.numbered_path)
 
-    def _corrections(self, trial: Trial, world: World) -> Iterator[TrialChoice]:
-        holds, fixed = self.diagrams.holds, {each.subject for each in trial}
+    def _corrections(self, trial: Trial, world: World) -> list[TrialChoice]:
+        """The choices that would make a trial's runs go as in a world, as far as those runs tell."""
+        holds, fixed, found = self.diagrams.holds, {each.subject for each in trial}, []
         for side in (NEW, OLD):
             result = self._trials.run(side, trial)
             choosing = {each.numbered_path: each for each in self._models[side].instances if each.choices}
@@ -360,7 +389,9 @@ class _Comparison:
                     decision = self.outcomes.choice(side, run, wanted)
                     is_valued = not all(decision.names) and self.outcomes.open_values(side, run, fixed)
                     if not (same(wanted, taken) or decision.subject in fixed or is_valued):
-                        yield decision
+                        fixed.add(decision.subject)
+                        found.append(decision)
+        return found
 
     def _compare_what_runs(self) -> None:
         """Find a run in which only one side starts a changed activity, and tell which values can change."""
@@ -383,7 +414,7 @@ class _Comparison:
                 is_otherwise |= is_apart or activity in outcomes.known.edited or activity in outcomes.open_calls
             if all(both) and activity in outcomes.touched and activity not in outcomes.runs_only:
                 found = self._cheapest(apart, None, NEW)
-                for trial in self._steered(found[1], None) if found else ():
+                for trial in self._unsteered(found[1]) if found else ():
                     outcomes.judge(trial)
         outcomes.may_return_otherwise = is_otherwise
         outcomes.open_calls.update(call for call, feeding in outcomes.feeding.items() if feeding & unlike)
