@@ -86,5 +86,5 @@ def cause_of(record: Record) -> ActivityRun | None:
     """Find where the run's failure began, or else what was forced to fail or to be skipped."""
     if record.root.error and (failure := record.root.body.failure or next(reversed(record.failures), None)):
         return failure.causes()[-1]
-    forced = (run for run in chain(record.failures, record.runs) if run.forced in (Outcome.FAIL, Outcome.SKIP))
-    return next(forced, None)
+    forced = (run for run in chain(record.failures, record.runs) if run.forced)
+    return next((run for run in forced if run.forced in (Outcome.FAIL, Outcome.SKIP)), None)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -85,7 +86,7 @@ class Replay(NamedTuple):
         texts = [guess] if (guess := self.guesses.get(path)) else []
         if is_work_done:
             recorded = entry.recorded if (entry := self.entries.get(path)) else None
-            if recorded is None or recorded.status == NOT_RUN or tone_of(recorded.status) is not Tone.GOOD:
+            if recorded is None or not _is_success(recorded.status):
                 texts.append("The record has no result for this attempt, so it was assumed to succeed.")
         return texts
 
@@ -112,6 +113,11 @@ class Recording(ABC):
     @abstractmethod
     def scenario(self, pipeline: Pipeline, find: FindPipeline, given: Scenario) -> Scenario:
         """`given` with the `replay` of a pipeline's run. Raises InputError unless the files hold just one that fits."""
+
+
+@cache
+def _is_success(status: str) -> bool:
+    return status != NOT_RUN and tone_of(status) is Tone.GOOD
 
 
 def with_recorded(

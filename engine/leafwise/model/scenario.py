@@ -95,7 +95,7 @@ class Override(NamedTuple):
 
     def wait_before(self, attempt: int, now: float, usual: float = 0) -> float:
         """How long an attempt waits: until its given start, if that is still to come."""
-        start = self.for_attempt(attempt).start
+        start = self.for_attempt(attempt).start if self.tries else self.start
         start = self.start if start is None and attempt == 1 else start
         return usual if start is None or start < now - INSTANT else max(start - now, 0)
 

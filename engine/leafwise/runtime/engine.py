@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_START, _END = EventKind.START, EventKind.END
+# Looking a member up in its enum takes five times as long as reading a global.
+_START, _END, _WORK, _GOOD = EventKind.START, EventKind.END, Role.WORK, Tone.GOOD
 CHECK_EVERY = 64
 _MANY_CALLS = 1000
 
@@ -156,7 +157,7 @@ class Engine:
 
     def finish(self, run: ActivityRun, status: str, output: Value = None, error: Failure | None = None) -> None:
         if self.replay:
-            is_work_done = run.activity.role is Role.WORK and tone_of(status) is Tone.GOOD and run.forced is None
+            is_work_done = run.activity.role is _WORK and run.forced is None and tone_of(status) is _GOOD
             for text in self.replay.assumptions(run.path, is_work_done=is_work_done):
                 self.assume(run, text)
         events, now = self.record.events, self.scheduler.now

@@ -302,3 +302,9 @@ def test_a_new_item_takes_no_other_items_row(replay):
     )
     assert differences(run)[0] == ("Each", "3", "4")
     assert (run["Each[0]/Load"].status, run["Each[3]/Load"].output) == ("Skipped", {"rows": 3})
+
+
+def test_a_changed_setting_is_named_as_the_definition_spells_it(replay):
+    pipeline = "{name: main, activities: [{name: Load, typeProperties: {source: {sqlReaderQuery: new}}}]}"
+    run = replay(pipeline, [row("Load", 0, 5, input={"Source": {"sqlreaderquery": "old"}}, output={"rows": 1})])
+    assert "source.sqlReaderQuery" in run.replay["differences"][0]["text"]

@@ -1,5 +1,7 @@
 """What the real run computed, for where the rules cannot compute it or come to something else."""
 
+from dataclasses import replace
+
 from leafwise.model.activity_type import Role
 from leafwise.model.scenario import Override
 from leafwise.model.status import CANCELLED, FAILED, IN_PROGRESS
@@ -90,7 +92,7 @@ class Computed:
         branch = recorded_branch(self._passes, site, execution, by_rules, is_sure)
         for other in (each for each in activity.branches if each is not branch) if site.passes else ():
             for inner in other.activities:
-                self._passes.pass_by(site._replace(activity=inner, path=site.state.scope.prefix + inner.name))
+                self._passes.pass_by(replace(site, activity=inner, path=site.state.scope.prefix + inner.name))
         if branch is None or (branch is by_rules and is_sure):
             return entry, False
         if (is_sure or value is FAULT) and not site.run.lacks_rows:

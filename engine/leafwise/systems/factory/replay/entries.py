@@ -1,7 +1,5 @@
 """The scenario entry for an activity's rows."""
 
-from typing import NamedTuple
-
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity
 from leafwise.model.replay import Recorded
@@ -13,10 +11,11 @@ from leafwise.systems.factory.replay.rows import ActivityRow
 _NO_MESSAGE = "The record gives no message."
 
 
-class Clock(NamedTuple):
+class Clock:
     """Turns recorded times into seconds on the run's clock."""
 
-    epoch: float
+    def __init__(self, epoch: float) -> None:
+        self.epoch = epoch
 
     def at(self, time: float) -> float:
         return round((time - self.epoch) * 1000) / 1000 if time > self.epoch else 0

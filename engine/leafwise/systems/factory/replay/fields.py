@@ -72,10 +72,11 @@ def data_of(fields: Fields, name: str) -> Value:
 
 def seconds_of(value: Value) -> float | None:
     """A time as seconds since 1970; None if it is not set. Raises ValueError, with the cause, if it cannot be read."""
-    if isinstance(value, dict):  # Windows PowerShell wraps some times.
-        value = value.get("value")
-    if not (isinstance(value, str) or value is None):
-        raise ValueError("is not a time")
+    if not isinstance(value, str):
+        # Windows PowerShell wraps some times.
+        value = value.get("value") if isinstance(value, dict) else value
+        if not isinstance(value, str | None):
+            raise ValueError("is not a time")
     if value is None or value in _NULLS:
         return None
     try:

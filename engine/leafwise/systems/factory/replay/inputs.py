@@ -69,29 +69,31 @@ class InputPlan:
 
     def __init__(self, activity: Activity) -> None:
         self.written: Leaves = {}
+        self._spellings: dict[str, str] = {}
         self._inexact: list[Callable[[Context], Value]] = []
         self._computed: list[_ComputedPart] = []
         for key, value in activity.properties.items():
             if key not in _NOT_INPUTS and (key != activity.kind.deciding_key):
-                self._computed += self._split(value, f".{key.casefold()}")
+                self._computed += self._split(value, f".{key}")
         self.reads_variables = any(each.reads_variables for each in self._computed)
 
     def _split(self, written: Value, path: str) -> Iterator[_ComputedPart]:
-        value = unwrap(written)
+        value, folded = unwrap(written), path.casefold()
+        self._spellings[folded] = path
         if isinstance(value, str) and (is_expression(value) or "@@" in value):
             if is_inexact(value):
                 self._inexact.append(compile_value(written))
             else:
                 reads_variables = any(function == "variables" for function, _ in names_read_in(value))
-                yield _ComputedPart(path, compile_value(written), reads_variables)
+                yield _ComputedPart(folded, compile_value(written), reads_variables)
         elif isinstance(value, dict):
             for key, item in value.items() if not is_secure_literal(value) else ():
-                yield from self._split(item, f"{path}.{key.casefold()}") if key != "type" else ()
+                yield from self._split(item, f"{path}.{key}") if key != "type" else ()
         elif isinstance(value, list):
             for index, item in enumerate(value):
                 yield from self._split(item, f"{path}[{index}]")
         else:
-            leaves_of(value, path, self.written)
+            leaves_of(value, folded, self.written)
 
     def computed(self, context: Context, *, with_variables: bool = True) -> Leaves:
         found: Leaves = {}
@@ -99,6 +101,15 @@ class InputPlan:
             if with_variables or not reads_variables:
                 leaves_of(evaluated(evaluate, context), path, found)
         return found
+
+    def spelled(self, path: str) -> str:
+        """A leaf's path in the letter case of the definition, as far as that writes it out."""
+        start = max(filter(path.startswith, self._spellings), key=len)
+        return self._spellings[start] + path.removeprefix(start)
+
+    def fits(self, computed: Leaves, recorded: Leaves) -> bool:
+        """Whether a row's input has all that is computed and all that is written out."""
+        return computed.items() <= recorded.items() >= self.written.items()
 
     def is_open(self, context: Context) -> bool:
         """Whether the real run may have been given something that the replay cannot compute."""

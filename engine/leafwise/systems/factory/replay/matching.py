@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from leafwise.model.activity_type import Role
@@ -135,10 +136,14 @@ class Matcher(Engine):
         if (opened := self._open_runs.get((scope, activity))) is None:
             return self.entries.get(scope.prefix + activity.name) or super().override_for(scope, activity)
         scope.mark_volatile()
-        return Override(start=None if opened.is_late else self.clock.at(opened.execution.start), recorded=_ANY_ENDING)
+        site, execution, plan, leaves, is_late = opened
+        if not plan.reads_variables and _is_plain_success(activity, execution) and plan.fits(leaves, execution.leaves):
+            entry = self.entries[site.path] = self.clock.success(execution.last)  # Nothing can change before it starts.
+            return entry
+        return Override(start=None if is_late else self.clock.at(execution.start), recorded=_ANY_ENDING)
 
     def entry_at_start(self, run: ActivityRun, entry: Override) -> Override:
-        if (opened := self._open_runs.get((run.scope, run.activity))) is None:
+        if entry.recorded is not _ANY_ENDING or (opened := self._open_runs.get((run.scope, run.activity))) is None:
             return entry
         site, execution, plan, leaves, is_late = opened
         entry = self._write(site, execution, plan.computed(site.state) if plan.reads_variables else leaves)
@@ -163,7 +168,7 @@ class Matcher(Engine):
         is_unrecorded = any(self._lacks_rows(child.frame) for child in run.children[-1:])
         if not (is_unrecorded or recorded.status in (CANCELLED, IN_PROGRESS)):
             reason = shorten(failure.reason or failure.shown, 200).rstrip(".") if failure and not failure.cause else ""
-            self._differ(site._replace(now=self._now), recorded.status, simulated, reason and f"“{reason}”")
+            self._differ(replace(site, now=self._now), recorded.status, simulated, reason and f"“{reason}”")
         return recorded
 
     def close_scope(self, scope: ScopeRun, failure: ActivityRun | None) -> None:
@@ -277,9 +282,7 @@ class Matcher(Engine):
 
     def _compare_input(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves) -> bool:
         plan, recorded = self.passes.plan(site.activity), execution.leaves
-        if recorded.items() >= leaves.items() and recorded.items() >= plan.written.items():
-            return False
-        if site.run.lacks_rows or execution.last.status == SKIPPED:
+        if plan.fits(leaves, recorded) or site.run.lacks_rows or execution.last.status == SKIPPED:
             return False
 
         def first_change(computed: Leaves) -> tuple[str, str] | None:
@@ -296,7 +299,7 @@ class Matcher(Engine):
             is_secret = policy.secure_input or (policy.secure_output and activity.kind.echoes_input)
             is_secret = is_secret or (activity.role is Role.CALL and _takes_secrets(site, self.find))
             is_secret = is_secret or reads_secret(dict(activity.properties), site.state.scope)
-            self.notes.differ_in_input(site.now, site.path, key, recorded[key], value, is_secret)
+            self.notes.differ_in_input(site.now, site.path, plan.spelled(key), recorded[key], value, is_secret)
         return change is not None
 
     def _compare_attempts(self, site: ReachedActivity, execution: RecordedActivity) -> None:

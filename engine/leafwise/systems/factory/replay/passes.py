@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity, Pipeline, outward
@@ -23,7 +23,8 @@ _INSTANT = 0.002
 _MOST_COMPARED = 100
 
 
-class ReachedActivity(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class ReachedActivity:
     """An activity that is about to start or be skipped."""
 
     state: RunState
@@ -65,7 +66,7 @@ class Passes:
 
     def find(self, site: ReachedActivity, leaves: Leaves) -> tuple[RecordedActivity | None, bool]:
         """The execution of an activity that the rules start, and whether that is a guess."""
-        pool = self.pool_at(site)
+        pool = self.pools.get((site.run, site.activity)) or self.pool_at(site)
         if not site.passes or site.path in self.pinned:
             return self.pinned.get(site.path) or pool.everything.nearest("start", 0), site.is_parallel
         bucket = pool.fitting(leaves)

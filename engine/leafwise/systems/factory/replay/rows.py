@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 
 from leafwise.files.text.documents import Document
@@ -136,7 +137,9 @@ def gather(documents: Iterable[Document]) -> dict[str, RecordedRun]:
         if kind == "row":
             if place.source is not source:
                 source, has_losses = place.source, any(sign in place.source.text for sign in SIGNS_OF_LOSS)
-            run = run_of(text_of(fields, "pipelinerunid") or text_of(fields, "correlationid"), fields, place)
+            run_id = text_of(fields, "pipelinerunid") or text_of(fields, "correlationid")
+            if not (run := runs.get(run_id)) or not run.name:
+                run = run_of(run_id, fields, place)
             row = _row(fields, place, has_losses)
             run.rows.setdefault(row.name.casefold(), []).append(row)
             on_page.add(run)
@@ -192,7 +195,7 @@ def _row(fields: Fields, place: Place, has_losses: bool) -> ActivityRow:
         output, losses = None, losses or {DAMAGED}
     elif output and output.get("state") == INACTIVE and output.keys() <= {"state", "message"}:
         status = INACTIVE
-    number = text_of(fields, "retryattempt")
+    number = text_of(fields, "retryattempt") if "retryattempt" in fields else ""
     is_numbered = number.isdecimal() and len(number) < 9
     attempt = int(number) if is_numbered else 0 if "recoverystatus" in fields or "iterationhash" in fields else None
     error = _error(fields) if status in _FAILURES else None
@@ -212,11 +215,16 @@ def _describe(run: RecordedRun, fields: Fields, place: Place) -> None:
 
 def _status(fields: Fields, place: Place) -> str:
     written = text_of(fields, "status") or text_of(fields, "operationname").rpartition(" - ")[2]
-    status = STATUSES.get(written.replace(" ", "").strip().casefold())
+    status = _status_named(written)
     if status is None:
         message = f"{preview(written, 40)} is not a status that Azure gives"
         raise InputError.at(place.position, "bad-record", message, "save the record again, without editing it")
     return status
+
+
+@lru_cache(maxsize=64)
+def _status_named(written: str) -> str | None:
+    return STATUSES.get(written.replace(" ", "").strip().casefold())
 
 
 def _time(fields: Fields, name: str, place: Place) -> float | None:

@@ -1,5 +1,7 @@
 """Functions on text."""
 
+from typing import Any
+
 from leafwise.model import value_types
 from leafwise.model.expression_errors import ExpressionError, refusal
 from leafwise.model.sizes import check_length
@@ -14,8 +16,13 @@ _GUID_BRACKETS = {"D": ("", ""), "B": ("{", "}"), "P": ("(", ")")}
 
 
 @function("concat(value, ...)", ANYTHING)
-def concat(*values: Value) -> str:
-    return joined(values)
+def concat(*values: Any) -> str:
+    try:
+        text = "".join(values)  # Most are all text. The call has measured them if there are many.
+    except TypeError:
+        return joined(values)
+    check_length(len(text))
+    return text
 
 
 @function("startsWith(text, start)", TEXT, TEXT)
