@@ -48,18 +48,20 @@ def for_each(running: RunningActivity) -> Process[Value]:
     if running.override.recorded and queues > 1:
         queues = max(len(items), 1)  # Each pass waits for its recorded start.
     failures: list[ActivityRun] = []
+    engine, run_scope = running.engine, running.system.rules.run_scope
 
     def queue(first: int) -> Process[None]:
         # Items are dealt round in advance, so a slow one holds up its own queue while others stand idle.
         for number in range(first, len(items), queues):
             if failures and running.system.raises_errors:
                 return
-            scope = yield from run_inside(running, branch, number, items[number])
+            scope = engine.open_scope(running.run, branch, number, items[number])
+            yield from run_scope(engine, scope)
             if scope.failure:
                 failures.append(scope.failure)
 
     turn = (*running.scope.frame.turn, running.run.activity.order)
-    yield from [running.engine.scheduler.spawn(queue(first), turn) for first in range(min(queues, len(items)))]
+    yield from [engine.scheduler.spawn(queue(first), turn) for first in range(min(queues, len(items)))]
     if failures:
         raise failed_through(running, failures[0], names_it=True)
     return {}

@@ -83,7 +83,7 @@ class Expression:
     def editor_errors(self) -> tuple[ExpressionError, ...]:
         """What Data Factory's editor refuses although its engine evaluates it, as it does after an ARM deployment."""
         if self._long_calls is None:
-            calls = calls_in(self.tree) if _CONNECTIVE.search(self.text) else ()
+            calls = calls_in(self.tree) if self.text.count(",") > 1 and _CONNECTIVE.search(self.text) else ()
             self._long_calls = [c for c in calls if len(c.arguments) > 2 and c.function.name in ("and", "or")]
         return tuple(map(self._too_long, self._long_calls)) if self._long_calls else ()
 
