@@ -68,6 +68,9 @@ class Graph(NamedTuple):
 
 
 def build_graph(nodes: Sequence[tuple[str, Sequence[Edge]]]) -> Graph:
+    if not any(edges for _, edges in nodes):  # So it is in most branches.
+        each = tuple(range(len(nodes)))
+        return Graph(((),) * len(nodes), ((),) * len(nodes), each, each, each, (), ())
     indexes = {name.casefold(): index for index, (name, _) in reversed(list(enumerate(nodes)))}
     parents: list[list[Link]] = [[] for _ in nodes]
     followers: list[list[Link]] = [[] for _ in nodes]

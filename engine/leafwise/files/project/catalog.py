@@ -119,7 +119,7 @@ class Catalog:
     def broken(self, name: str, caller: Pipeline | None = None) -> InputError | None:
         """Why a pipeline was not found, if that is because its file cannot be read."""
         name = name.casefold()
-        likely = (file for tier in self._tiers(caller) for file in tier.holders(name))
+        likely = (file for tier in self._tiers(name, caller) for file in tier.holders(name))
         return next((file.error for file in likely if file.is_broken and file.seems_to_define(name)), None)
 
     def problems(self) -> list[Problem]:
@@ -152,7 +152,7 @@ class Catalog:
 
     def _candidates(self, name: str, caller: Pipeline | None) -> Iterator[Pipeline]:
         plain = re.sub(r"@[0-9]+$", "", name) if "@" in name else name
-        for tier in self._tiers(caller):
+        for tier in self._tiers(name, caller):
             key = (name, caller.system.family if caller else None)
             if (found := tier.matches.get(key)) is None:
                 # A file is nearly always named after its pipeline, which spares reading the rest. Versions may not be.
@@ -165,13 +165,14 @@ class Catalog:
                 found = [pipeline for pipeline in found if pipeline in listed]
             yield from sorted(found, key=lambda pipeline: pipeline.version or 0, reverse=True)
 
-    def _tiers(self, caller: Pipeline | None) -> Iterator[_Tier]:
+    def _tiers(self, name: str, caller: Pipeline | None) -> Iterator[_Tier]:
         """The groups of files in which a call is looked up, nearest first."""
         if not self.is_folder:
             yield self.opened
         if caller is not None:
-            yield (own := self._alone(caller.place.path))
-            if layout := own[0].layout:
+            if not caller.dialect.has_own_file or name == caller.name.casefold():
+                yield self._alone(caller.place.path)
+            if layout := self.formats.item_layouts.get(caller.place.path.name):
                 for folder in layout.enclosing_folders(caller.place.path):
                     yield self._items(folder, layout)
             else:

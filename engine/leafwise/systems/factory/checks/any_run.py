@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cache
 from itertools import takewhile
 
 from leafwise.model.activity_type import Setup
@@ -39,6 +38,7 @@ MOMENTS = 24
 TO_ANOTHER_MOMENT = timedelta(days=37, hours=5, minutes=7, seconds=11)
 # Its multiples scatter well enough to stand for chance, and a check need not load the hash functions.
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15F39CC0605CEDC835
+_NOTHING_GIVEN = Scenario()
 
 
 class _Returned(dict[Pipeline, ValueType]):
@@ -48,17 +48,16 @@ class _Returned(dict[Pipeline, ValueType]):
 class AnyRun(RunningActivity):
     """Stands for each activity of a pipeline in turn, and records nothing."""
 
-    __slots__ = ("_read", "_results", "_successes", "_system", "checked", "location", "moment")
+    __slots__ = ("_read", "_results", "_system", "checked", "location", "moment")
 
     def __init__(self, checked: CheckContext) -> None:
         frame = new_frame(checked.pipeline, None, None)
         frame.id = "any"  # No check sees it.
-        self.record = Record(frame, Scenario(), EPOCH)
+        self.record = Record(frame, _NOTHING_GIVEN, EPOCH)
         self.engine = Engine(self.record, checked.callees.catalog.find, Plans())
         self.checked, self.moment = checked, 0
         self._results: dict[tuple[str, bool], Value] = {}
         self._read: dict[tuple[Activity, str], Value] = {}
-        self._successes = cache(_sure_successes)
         self._system: Value = None
 
     def become(self, location: Location) -> None:
@@ -172,7 +171,8 @@ class AnyRun(RunningActivity):
             return mine.activity is self.location.activity and mine.activity.kind.repeats and bool(inside)
         if not is_graph(self.checked.pipeline):
             return other.index_in_branch < mine.index_in_branch
-        return bool(self._successes(mine.branch)[mine.index_in_branch] >> other.index_in_branch & 1)
+        successes = self.engine.plans.cached(_sure_successes, mine.branch)
+        return bool(successes[mine.index_in_branch] >> other.index_in_branch & 1)
 
     def item(self) -> Value:
         if self.tested_item is not UNSET:
