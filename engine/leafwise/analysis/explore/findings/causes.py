@@ -209,7 +209,7 @@ def causes_of(findings: Iterable[Finding]) -> list[Cause]:
     """Group findings, worst first. An activity that several pipelines or calls lead to is listed once for a cause."""
     grouped: dict[Hashable, dict[Hashable, Finding]] = {}
     for finding in sorted(findings, key=lambda finding: finding.rank):
-        same = finding.kind, finding.defined.activity, finding.cause.at.activity
+        same = finding.kind, finding.cause.covers_call or finding.defined.activity, finding.cause.at.activity
         grouped.setdefault(finding.cause.key, {}).setdefault(same, finding)
     causes = (Cause(list(group.values())) for group in grouped.values())
     return sorted(causes, key=_urgency)

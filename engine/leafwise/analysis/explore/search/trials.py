@@ -39,6 +39,8 @@ from leafwise.runtime.unknowns.atoms import Answers
 _MOST_PASSES = 12
 _PAIR = 2
 
+_Assumed = Sequence[tuple[int, str, Override]]
+
 
 class _Trial(NamedTuple):
     is_deeper: bool
@@ -49,7 +51,7 @@ class _Trial(NamedTuple):
     entries: Entries
     since: int
     """Only what begins after this is still to be decided, so that each combination comes up once."""
-    assumed: Sequence[tuple[int, str, Override]] = ()
+    assumed: _Assumed = ()
     """The choices that the run before this one assumed, and when."""
     passages: Mapping[str, Passage | None] = {}
     """The calls that have entries inside, each with the passage that those are for."""
@@ -111,8 +113,17 @@ class TrialSearch:
             if halted := proof.record.halted:
                 self._is_exhaustive = False
                 self._summary.leave(f"A trial run was cut short: {halted.problems[0].message}.")
-            elif not (trial.passages and proof.record.constraints.is_contradicted):
+            elif trial.passages and proof.record.constraints.is_contradicted:
+                self._make_room(trial, proof.record)
+            else:
                 self._branch_out(trial, proof.record, self._observe(trial, proof))
+
+    def _make_room(self, trial: _Trial, record: Record) -> None:
+        """Turn what the pipeline assumed of its parameters after a call began, and before the callee could choose."""
+        for run, changes in self._other_choices(record).items():
+            if run.began > trial.since and self._replays.relevance.goes_by_parameters(run.activity):
+                for change in changes:
+                    self._queue_up(trial, run, change, trial.assumed, is_fresh=False)
 
     def _try_other_arguments(self) -> None:
         """Show the findings for the other arguments too. A caller may rule out those that they were first shown for."""
@@ -247,9 +258,7 @@ class TrialSearch:
                 found.add((each.activity, tuple(x.path for x in each.children[-1].walk() if x.started)))
         return frozenset(found)
 
-    def _queue_up(
-        self, trial: _Trial, run: ActivityRun, change: _Change, assumed: list[tuple[int, str, Override]], is_fresh: bool
-    ) -> None:
+    def _queue_up(self, trial: _Trial, run: ActivityRun, change: _Change, assumed: _Assumed, is_fresh: bool) -> None:
         size, failures = trial.size + 1, trial.failures + sum(bool(x.outcome) for x in change.entries.values())
         is_deeper = (size > _PAIR + 1 or failures > _PAIR or (size > _PAIR and _is_repeat(run))) and not is_fresh
         if is_deeper and len(self._queue) > budget.DEEPER_ACTIVITIES:
