@@ -86,11 +86,12 @@ def test_a_caller_that_rules_out_the_arguments_for_which_a_finding_was_first_sho
     compare(tmp_path, calling_project(seed, key), {"mode": [*"abc"]}, is_symbolic=False)
 
 
-def test_what_a_pipeline_two_calls_down_assumes_makes_nothing_unreachable(tmp_path):
-    for pipeline in calling_project(691, "steps"):
+@pytest.mark.parametrize("seed", [691, 1342])
+def test_what_a_pipeline_two_calls_down_assumes_makes_nothing_unreachable(tmp_path, seed):
+    for pipeline in calling_project(seed, "steps"):
         (tmp_path / f"{pipeline['name']}.json").write_text(json.dumps(pipeline))
     workspace = leafwise.load(tmp_path)
-    assert not brute_force(workspace, {"mode": [*"abc"]})[1]
+    assert not brute_force(workspace, {"mode": [*"abcx"]})[1]
     assert [each.kind for each in workspace.explore("main").findings] == []
 
 

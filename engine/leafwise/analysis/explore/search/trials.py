@@ -33,6 +33,7 @@ from leafwise.model.paths import PatternTable
 from leafwise.model.pipeline import Activity, Pipeline
 from leafwise.model.scenario import UNSET, Override
 from leafwise.model.status import INACTIVE
+from leafwise.model.values import holds_unknown
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.runtime.unknowns.atoms import Answers
 
@@ -142,6 +143,8 @@ class TrialSearch:
         way = replays.way(proof, self._guard(record), self._pins(proof))
         if (way.result.succeeds or not way.failures) and summary.wants_result(way.result, way.guard):
             summary.results.append(way)
+            # The way keeps what a callee assumed against it, so no caller can take it to see that value.
+            summary.is_open |= record.constraints.is_contradicted and holds_unknown(way.result.returned)
         if not way.result.succeeds and summary.context.need is Need.FAILURE and is_new(summary.failures, way.guard):
             summary.failures.append(way)
         known = sum(map(len, summary.shown.values()))
