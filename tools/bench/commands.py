@@ -53,8 +53,9 @@ def _projects(files: dict[str, Path]) -> None:
     for project in jobs.projects(files):
         label, folder = project.label, project.folder
         reading = ("a process that reads them", process_seconds([sys.executable, "-c", _READ_ALL, folder], 3))
-        report(f"check, {label}", timed("check", folder), most=project.target(800), floor=reading)
-        report(f"map, {label}", timed("map", folder), most=project.target(600), floor=reading)
+        # Near a target, three runs cannot tell a miss from noise.
+        report(f"check, {label}", timed("check", folder, repeats=13), most=project.target(800), floor=reading)
+        report(f"map, {label}", timed("map", folder, repeats=13), most=project.target(600), floor=reading)
         report(f"diff of one edge, {label}", timed("diff", folder, project.changed), most=project.target(1000))
         if project.is_real:
             report(f"explore, {label}", timed("explore", folder), most=2000)
