@@ -25,27 +25,28 @@ def find(name: str) -> tzinfo:
 @lru_cache(maxsize=256)
 def windows_name(name: str) -> str | None:
     """What Windows calls a zone, empty text if it has no name for it, or None if there is no such zone."""
-    written = {each.lower(): each for each in _windows_table("win_tz")}.get(name.lower())
+    win_tz, tz_win = _windows_tables()
+    written = {each.lower(): each for each in win_tz}.get(name.lower())
     known = None if written else _names().get(name.lower())
-    return written or (_windows_table("tz_win").get(known[1], "") if known else None)
+    return written or (tz_win.get(known[1], "") if known else None)
 
 
 @cache
-def _windows_table(name: str) -> dict[str, str]:
-    """One of tzlocal's tables. Its package would first import logging and more, to find the host's own zone."""
+def _windows_tables() -> tuple[dict[str, str], dict[str, str]]:
+    """Tzlocal's tables from Windows' names and to them. Its package would first import logging and more."""
     package = find_spec("tzlocal")
     spec = package and PathFinder.find_spec("windows_tz", package.submodule_search_locations)
     assert spec and spec.loader
     spec.loader.exec_module(module := module_from_spec(spec))
-    table: dict[str, str] = getattr(module, name)
-    return table
+    return module.win_tz, module.tz_win
 
 
 @cache
 def _names() -> dict[str, tuple[str, str]]:
     """Each name in lower case, to its spelling and its IANA key."""
+    win_tz, _ = _windows_tables()
     keys = {key: key for key in _packaged("zones").decode().split()}
-    return {name.lower(): (name, key) for name, key in (keys | _windows_table("win_tz")).items() if key in keys}
+    return {name.lower(): (name, key) for name, key in (keys | win_tz).items() if key in keys}
 
 
 @cache
