@@ -184,6 +184,24 @@ def test_local_data_that_lacks_columns_can_be_partial(write):
     assert "activities" not in leafwise.load(path).scenario()
 
 
+def test_what_a_called_pipeline_returns_is_not_taken_for_local_data(write):
+    write(
+        """
+        name: Child
+        activities: [{name: Answer, type: SetVariable, variableName: pipelineReturnValue, value: {a: 1}}]
+        """,
+        "child.yaml",
+    )
+    path = write("""
+        activities:
+          - {name: Call, type: ExecutePipeline, pipeline: "@concat('Chi', 'ld')"}
+          - {name: Use, dependsOn: Call, typeProperties: {v: "@activity('Call').output.pipelineReturnValue.b"}}
+    """)
+    assert "lacks" not in run_with(path)["Use"].error["message"]
+    given = run_with(path, Call={"output": {"pipelineReturnValue": {"a": 1}}})
+    assert "The output given for 'Call' lacks" in given["Use"].error["message"]
+
+
 @pytest.mark.parametrize("entry", [{}, "succeed"])
 def test_the_input_of_a_call_has_its_arguments_but_no_secret_one(main, entry):
     result = run_with(main, List={"output": {"value": [ROW]}}, Load=entry)

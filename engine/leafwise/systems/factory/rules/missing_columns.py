@@ -9,6 +9,7 @@ from leafwise.model.scenario import UNSET
 from leafwise.model.value_types import REST
 from leafwise.model.values import Value, as_list
 from leafwise.runtime.engine import Engine
+from leafwise.runtime.record import ActivityRun
 from leafwise.systems.factory.expressions.access import find_key
 from leafwise.systems.factory.reads import FactoryReads
 
@@ -19,25 +20,40 @@ _MOST_FAILURES = 100
 def missing_columns(engine: Engine, lacking: object) -> str:
     """Sentences to add to the error of reading from `lacking`, if that object is a part of some work's output."""
     record = engine.record
-    if len(record.failures) > _MOST_FAILURES or all(run.output is None for run in record.runs):
+    if len(record.failures) > _MOST_FAILURES:
+        return ""
+    if not (sources := [run for run in record.runs if _has_outside_data(engine, run)]):
         return ""
     reads: dict[object, list[Pointer]] = {}
     for (_, activity), paths in engine.plans.cached(FactoryReads, record.root.pipeline, engine.find).outputs.items():
         reads.setdefault(activity, []).extend(paths)
-    for run in reversed(record.runs):
-        if run.activity not in reads or run.activity.role not in (Role.WORK, Role.CALL):
-            continue
-        gaps = [gap for path in reads[run.activity] for gap in _gaps(run.output, path, "")]
+    for run in reversed(sources):
+        gaps = [gap for path in reads.get(run.activity, ()) for gap in _gaps(run.output, path, "")]
         if any(owner is lacking for owner, _ in gaps):
             names = ", ".join(sorted({name.casefold(): name for _, name in gaps}.values(), key=str.casefold))
-            if engine.replay and run.path in engine.replay.entries:
+            if _is_recorded(engine, run):
                 return f". The recorded output of '{run.name}' lacks what later expressions read: {names}."
-            entries = (engine.overrides.best(run.scope.segments, run.name), run.activity.simulate)
-            is_given = any(entry and entry.output is not UNSET for entry in entries)
-            source = f"The output given for '{run.name}'" if is_given else f"The local data of '{run.name}'"
+            source = "The output given for" if _is_given(engine, run) else "The local data of"
             fix = f"Add what is missing, or write partial: true in the entry of '{run.name}' to leave it unknown."
-            return f". {source} lacks what later expressions read: {names}. {fix}"
+            return f". {source} '{run.name}' lacks what later expressions read: {names}. {fix}"
     return ""
+
+
+def _has_outside_data(engine: Engine, run: ActivityRun) -> bool:
+    """Whether an output comes from a scenario, a record or local data. A called pipeline makes its own."""
+    if not isinstance(run.output, (dict, list)):
+        return False
+    role = run.activity.role
+    return role is Role.WORK or (role is Role.CALL and (_is_recorded(engine, run) or _is_given(engine, run)))
+
+
+def _is_recorded(engine: Engine, run: ActivityRun) -> bool:
+    return engine.replay is not None and run.path in engine.replay.entries
+
+
+def _is_given(engine: Engine, run: ActivityRun) -> bool:
+    entries = (engine.overrides.best(run.scope.segments, run.name), run.activity.simulate)
+    return any(entry and entry.output is not UNSET for entry in entries)
 
 
 def _gaps(value: Value, path: Pointer, where: str) -> Iterator[tuple[Value, str]]:
