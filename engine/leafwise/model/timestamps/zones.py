@@ -2,11 +2,10 @@
 
 from datetime import UTC, timedelta, tzinfo
 from functools import cache, lru_cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from io import BytesIO
 
 from leafwise.model.expression_errors import refusal
+from leafwise.model.importing import import_alone
 from leafwise.model.spelling import nearest
 from leafwise.model.timestamps.moment import ZULU, Moment
 
@@ -31,13 +30,9 @@ def windows_name(name: str) -> str | None:
     return written or (tz_win.get(known[1], "") if known else None)
 
 
-@cache
 def _windows_tables() -> tuple[dict[str, str], dict[str, str]]:
     """Tzlocal's tables from Windows' names and to them. Its package would first import logging and more."""
-    package = find_spec("tzlocal")
-    spec = package and PathFinder.find_spec("windows_tz", package.submodule_search_locations)
-    assert spec and spec.loader
-    spec.loader.exec_module(module := module_from_spec(spec))
+    module = import_alone("tzlocal", "windows_tz")
     return module.win_tz, module.tz_win
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import heapq
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from enum import IntEnum
 from functools import cache
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from leafwise.analysis.explore.search import budget
 from leafwise.analysis.explore.search.budget import TooHardError, stop_if
+from leafwise.model.importing import import_alone
 
 if TYPE_CHECKING:
     from oxidd.bdd import BDDFunction, BDDManager
@@ -49,13 +50,11 @@ class Singles(NamedTuple):
 @cache
 def _manager_of(process: int) -> BDDManager:
     """Make the shared manager of a process. Each has threads of its own, which a forked process does not inherit."""
-    from oxidd.bdd import BDDManager
-
     # The library reserves 1 GB for its worker's stack, and takes another size only from the environment.
     is_set = _STACK_SETTING in os.environ
     os.environ.setdefault(_STACK_SETTING, str(_STACK_BYTES))
     try:
-        manager = BDDManager(budget.ALL_NODES + _LEFTOVER_NODES, _CACHE, 1)
+        manager: BDDManager = import_alone("oxidd", "_oxidd").BDDManager(budget.ALL_NODES + _LEFTOVER_NODES, _CACHE, 1)
     finally:
         if not is_set:
             os.environ.pop(_STACK_SETTING, None)
@@ -127,15 +126,22 @@ class Diagrams:
         self.settled = set(decisions)
 
     def holds(self, worlds: Worlds, world: World) -> bool:
-        while (number := worlds.node_var()) is not None:
-            worlds = self._sides(worlds, number)[number in world]
-        return worlds.valid()
+        return self._follow(worlds, world, []).valid()
 
-    def asked(self, worlds: Worlds, world: World) -> Iterator[int]:
+    def asked(self, worlds: Worlds, world: World) -> list[int]:
         """The variables that tell whether a world is in a set."""
-        while (number := worlds.node_var()) is not None:
-            yield number
-            worlds = self._sides(worlds, number)[number in world]
+        numbers: list[int] = []
+        self._follow(worlds, world, numbers)
+        return numbers
+
+    def _follow(self, node: Any, world: World, numbers: list[int]) -> Worlds:
+        """Go down a diagram as a world decides, noting the variables on the way. Only its ends have no cofactors."""
+        plain = self._true_when_plain
+        while (number := node.node_var()) is not None:
+            numbers.append(number)
+            node = node.cofactor_false() if (number in world) is (number in plain) else node.cofactor_true()
+        end: Worlds = node
+        return end
 
     def is_settled(self, worlds: Worlds, world: World) -> bool:
         """Whether it takes only failures, and questions that the plain run answered, to tell if a world is in a set."""
