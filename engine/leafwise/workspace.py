@@ -14,7 +14,7 @@ from leafwise.files.project.catalog import Catalog
 from leafwise.files.project.recognition import Formats
 from leafwise.model.overlay import fit_parameters
 from leafwise.model.paths import resolve, unknown_path
-from leafwise.model.pipeline import Pipeline, called_by, called_names, reached_from
+from leafwise.model.pipeline import Pipeline, called_by, reached_from
 from leafwise.model.place import Position
 from leafwise.model.problems import InputError, Problem
 from leafwise.model.scenario import Binding, Scenario
@@ -187,7 +187,8 @@ class Workspace:
     ) -> FolderExploration:
         """Explore each pipeline. One that cannot be read or run is among the result's `problems`.
 
-        With `causes_only`, a finding is not repeated in the callers of its pipeline, unless it is worse there.
+        With `causes_only`, a finding is not repeated in the callers of its pipeline, unless it is worse there, and
+        no pipeline has a table.
         """
         from leafwise.analysis.explore import FolderExploration, Inherits
 
@@ -204,6 +205,8 @@ class Workspace:
                 is_named = any(entry.names_pipeline(pipeline.name) for entry in accepted)
                 inherits = Inherits.NEWS if is_listed and not is_named else Inherits.ALL
                 found[pipeline] = self._explore(pipeline, inherits, self.summaries)
+                if causes_only:
+                    found[pipeline].make_table = list
             except InputError as error:
                 problems += error.problems
         explored = {pipeline: found[pipeline] for pipeline in pipelines if pipeline in found}
@@ -320,7 +323,7 @@ class Workspace:
     def prepare(self, pipeline: Pipeline, scenario: Scenario) -> Scenario:
         """The scenario as a run takes it. Raises if it does not fit, or if a called pipeline's file is broken."""
         for caller in self.with_callees(pipeline):
-            for name in called_names(caller):
+            for name in caller.called_names:
                 if not self.catalog.find(name, caller) and (error := self.catalog.broken(name, caller)):
                     raise error
         if scenario.trigger is not None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
@@ -152,15 +153,11 @@ class PatternTable(Generic[T]):
         self._by_ending: dict[str, list[str]] = {}
         for pattern in entries:
             self._by_ending.setdefault(_ending(pattern), []).append(pattern)
-        self._by_name: dict[str, Sequence[str]] = {}
         self._by_numbers: dict[str, dict[tuple[int, ...], list[int]]] = {}
 
     def candidates(self, name: str) -> Sequence[str]:
         """The patterns that could name an activity called `name`. Nearly always none, and quick to say so."""
-        found = self._by_name.get(name)
-        if found is None:
-            found = self._by_name[name] = self._by_ending.get(_ending(name), ())
-        return found
+        return self._by_ending.get(_ending(name), ())
 
     def matching(self, segments: Sequence[Segment], name: str) -> list[str]:
         """The patterns that name this path, the most specific last; among equals, the one written last."""
@@ -205,6 +202,7 @@ def _numbers_in(text: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\[\s*([0-9]{1,9})\s*\]", text)))
 
 
+@lru_cache(maxsize=4096)
 def _ending(text: str) -> str:
     return text.replace("\\", "/").rpartition("/")[2].strip().casefold()
 

@@ -76,10 +76,16 @@ class Branch:
         return all(any(link.other == before for link in parents[index]) for before, index in pairwise(order))
 
     def walk(self) -> Iterator[Activity]:
+        return iter(self._nested)
+
+    @cached_property
+    def _nested(self) -> list[Activity]:
+        found = []
         for activity in self.activities:
-            yield activity
+            found.append(activity)
             for branch in activity.branches:
-                yield from branch.walk()
+                found += branch._nested
+        return found
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -222,6 +228,17 @@ class Pipeline:
     def locate(self, name: str) -> Location | None:
         return self.locations.get(self.fold(name))
 
+    @cached_property
+    def called_names(self) -> list[str]:
+        """The names that its active calls give, and its failure handler's, each once."""
+        names: list[str] = []
+        for activity in self.walk():
+            if activity.calls and activity.inactive_as is None:
+                names.append(activity.calls)
+            elif activity.embedded:
+                names += activity.embedded.called_names
+        return list(dict.fromkeys([*names, self.failure_handler] if self.failure_handler else names))
+
     def __repr__(self) -> str:
         return f"<Pipeline {self.name!r}>"
 
@@ -242,22 +259,11 @@ def callees_of(caller: Pipeline, find: FindPipeline) -> list[Pipeline]:
     return list(dict.fromkeys(filter(None, (*called, handler))))
 
 
-def called_names(pipeline: Pipeline) -> Iterator[str]:
-    """The names that a pipeline's active calls give, and its failure handler's."""
-    for activity in pipeline.walk():
-        if activity.calls and activity.inactive_as is None:
-            yield activity.calls
-        elif activity.embedded:
-            yield from called_names(activity.embedded)
-    if pipeline.failure_handler:
-        yield pipeline.failure_handler
-
-
 def reached_from(pipelines: Sequence[Pipeline], find: FindPipeline) -> list[Pipeline]:
     """Some pipelines, and then those that they call, nearest first."""
     found, known = list(pipelines), set(pipelines)
     for caller in found:
-        for name in called_names(caller):
+        for name in caller.called_names:
             if (child := find(name, caller)) and child not in known:
                 known.add(child)
                 found.append(child)

@@ -70,6 +70,6 @@ def _extent(container: list[Value] | dict[str, Value], depth: int, seen: dict[in
 def derive(function: str, arguments: Sequence[Value], type: ValueType = ANY) -> Unknown:
     """`Unknown.derived`, which walks its arguments, once they are known to be safe to walk."""
     for argument in arguments:
-        if not isinstance(argument, Unknown):
+        if isinstance(argument, (list, dict)):
             measure(argument)
     return Unknown.derived(function, arguments, type)

@@ -128,9 +128,9 @@ def unknowns_in(value: Value) -> Iterator[Unknown]:
     """Every unknown in a value, at any depth."""
     if isinstance(value, Unknown):
         yield value
-    elif isinstance(value, list | dict):
+    elif isinstance(value, (list, dict)):
         for item in value.values() if isinstance(value, dict) else value:
-            if isinstance(item, Unknown | list | dict):
+            if isinstance(item, (Unknown, list, dict)):
                 yield from unknowns_in(item)
 
 

@@ -15,7 +15,7 @@ from leafwise.files.project.recognition import PipelineFile
 from leafwise.files.user.acceptances import ACCEPT_FILE, AcceptFiles
 from leafwise.model import limits
 from leafwise.model.activity_type import Role
-from leafwise.model.pipeline import Pipeline, called_names, reached_from
+from leafwise.model.pipeline import Pipeline, reached_from
 from leafwise.model.problems import InputError
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Projects:
         is_computed = any(
             each.kind.generates_tasks or (each.role is Role.CALL and not each.calls) for each in new.walk()
         )
-        names = (name.casefold().partition("@")[0] for name in called_names(new))
+        names = (name.casefold().partition("@")[0] for name in new.called_names)
         is_unchanged = self.relative(NEW, new.place.file) in self._unchanged
         return is_unchanged and not is_computed and self._changed_names.isdisjoint(names)
 

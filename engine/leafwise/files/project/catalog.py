@@ -52,7 +52,7 @@ class Catalog:
         self.surroundings = Surroundings(formats.skipped_folders)
         self._files: dict[str, PipelineFile] = {}
         self._listings: dict[tuple[Path, bool], _Tier] = {}
-        self._found: dict[tuple[str, str | None], Pipeline | None] = {}
+        self._found: dict[tuple[str, Pipeline | None], Pipeline | None] = {}
         self._alone = cache(lambda path: _Tier([self._file(path)]))
         self._items = cache(
             lambda folder, layout: _Tier(file for file in self._listing(folder, deep=True) if file.layout is layout)
@@ -102,9 +102,8 @@ class Catalog:
 
     def find(self, name: str, caller: Pipeline | None = None) -> Pipeline | None:
         """By name, id or `name@version`. The opened file wins, and after it the nearest to the caller."""
-        key = (name.casefold(), caller.place.file if caller else None)
-        if key not in self._found:
-            self._found[key] = next(self._candidates(key[0], caller), None)
+        if (key := (name, caller)) not in self._found:
+            self._found[key] = next(self._candidates(name.casefold(), caller), None)
         return self._found[key]
 
     def with_namesakes(self, pipelines: list[Pipeline]) -> list[Pipeline]:

@@ -27,11 +27,11 @@ def _on_ascii(change: Callable[[str], Value]) -> Callable[[Value], Value | Unset
 
 def _length(value: Value) -> Value | Unset:
     """Null counts as having no items, so that to be empty is to have a length below 1."""
-    return len(value or ()) if value is None or isinstance(value, list | dict) else _on_ascii(len)(value)
+    return len(value or ()) if value is None or isinstance(value, (list, dict)) else _on_ascii(len)(value)
 
 
 def _string(value: Value) -> Value | Unset:
-    is_plain = isinstance(value, str | bool) or WHOLE_NUMBER.fullmatch(str(value))
+    is_plain = isinstance(value, (str, bool)) or WHOLE_NUMBER.fullmatch(str(value))
     return "" if value is None else str(value) if is_plain else UNSET
 
 

@@ -137,7 +137,7 @@ def _sketch_of(node: Node, arguments: dict[str, str]) -> str:
         return "".join(_sketch_of(each, arguments) for each in node.arguments)
     if isinstance(node, FunctionCall) and _DATE_FORMAT_AT.get(node.function.name) == len(node.arguments) - 1:
         return f"{{{_sketch_of(node.arguments[-1], arguments).strip('{}')}}}"
-    reads = list(references_in(node))
+    reads = references_in(node)
     if reads and reads[0].span == node.span:
         return _filler(reads[0], arguments)
     if isinstance(node, Chain) and isinstance(key := node.steps[-1].key, Literal) and isinstance(key.value, str):

@@ -16,7 +16,7 @@ from leafwise.model.pipeline import Activity, Pipeline
 from leafwise.model.timespan import read_seconds, spoken
 from leafwise.model.values import Value, as_list, as_object, as_text, entry, holds_unknown, same
 from leafwise.systems.factory.dataset_references import dataset_name, dataset_references
-from leafwise.systems.factory.expressions import expressions_in, is_expression, parse, references_of, unwrap
+from leafwise.systems.factory.expressions import expression_texts, is_expression, parse, references_of, unwrap
 from leafwise.systems.factory.expressions.syntax import Literal, calls_in
 from leafwise.systems.factory.parts import PartKind
 from leafwise.systems.factory.pipeline import factory_of
@@ -125,7 +125,7 @@ class FactoryDiffer(SystemDiffer):
                 yield Read(ReadKind.PARAMETER, str(each.path[1]), each.path[2:])
 
     def literals(self, written: Value) -> Iterator[Value]:
-        for _, text in expressions_in(written):
+        for text in expression_texts(written):
             with suppress(ExpressionError):
                 for call in (each for each in calls_in(parse(text).tree) if not each.function.reads):
                     yield from [""] if call.function.name == "empty" else ()

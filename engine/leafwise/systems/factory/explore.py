@@ -21,7 +21,7 @@ from leafwise.runtime.record import ActivityRun, Record
 from leafwise.systems.factory import advice
 from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.activities.branches import catch_for
-from leafwise.systems.factory.expressions import expressions_in, unwrap
+from leafwise.systems.factory.expressions import expression_texts, unwrap
 from leafwise.systems.factory.symbolic.recollection import Recollection
 from leafwise.systems.factory.symbolic.search import search_symbolically
 from leafwise.systems.factory.symbolic.slices import Slice
@@ -45,7 +45,7 @@ class FactoryExplorer(SystemExplorer):
         return Recollection()
 
     def sources_in(self, written: Value) -> Iterator[Read]:
-        for _, text in expressions_in(written):
+        for text in expression_texts(written):
             yield from _sources(names_read_in(text))
 
     def sources_of(self, activity: Activity) -> Iterator[Read]:

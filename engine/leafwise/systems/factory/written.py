@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from leafwise.model.pipeline import Activity
 from leafwise.model.values import Value, entry
-from leafwise.systems.factory.expressions import Reference, expressions_in, references_of, unwrap
+from leafwise.systems.factory.expressions import Reference, expression_texts, references_of, unwrap
 
 KEPT = 4096
 
@@ -16,7 +16,7 @@ Names: TypeAlias = frozenset[tuple[str, str]]
 
 @lru_cache(maxsize=KEPT)
 def texts_of(activity: Activity) -> tuple[str, ...]:
-    return tuple([text for _, text in expressions_in(dict(activity.properties))])
+    return tuple(expression_texts([*activity.properties.values()]))
 
 
 @lru_cache(maxsize=KEPT)

@@ -32,12 +32,19 @@ class Relevance:
         self._explorer = explorer = pipeline.system.explorer
         self._activities = [each for each in pipeline.walk() if each.inactive_as is None]
         self._origins: dict[Activity, set[Read]] = {}
+        self._parameters: dict[tuple[str, ...], list[str]] = {}
         self.returned = list(explorer.returned_sources(pipeline) or ()) if returns else []
         deciding = (source for activity in self._activities for source in self._deciding(activity))
         self.sources = self.behind([*deciding, *self.returned])
 
     def reads(self, kind: Literal["activity", "variables", "parameters"], name: str) -> bool:
         return (kind, self._pipeline.fold(name)) in self.sources or (kind, ANY_NAME) in self.sources
+
+    def parameters_among(self, names: Iterable[str]) -> list[str]:
+        """Those of some parameters that it reads."""
+        if (key := tuple(names)) not in self._parameters:
+            self._parameters[key] = [name for name in key if self.reads("parameters", name)]
+        return self._parameters[key]
 
     @property
     def reads_parameters(self) -> bool:
@@ -69,7 +76,8 @@ class Relevance:
 
         A call counts if its result is read, or its folded name is in `entered`.
         """
-        grounds = self.origins(call)
+        if not (grounds := self.origins(call)):
+            return False
         others = (each for each in self._calls if each.name.casefold() in entered) if entered else ()
         return any(each is not call and _overlap(grounds, self.origins(each)) for each in (*self._deciders, *others))
 

@@ -80,8 +80,8 @@ class StandIns:
         graph, child = self._graph, frame.pipeline
         if graph.returns_value(child) and graph.relevance(call.frame.pipeline, True).reads("activity", call.name):
             return True
-        decides = graph.relevance(child, False).reads
-        if not any(holds_unknown(value) and decides("parameters", name) for name, value in frame.parameters.items()):
+        deciding = graph.relevance(child, False).parameters_among(frame.parameters)
+        if not any(holds_unknown(frame.parameters[name]) for name in deciding):
             return False
         calls = (run for run in (call, *call.enclosing()) if run.activity.role is Role.CALL)
         return self._plans.cached(may_have_dead_end, child, graph.find) or any(

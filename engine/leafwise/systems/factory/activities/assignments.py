@@ -11,7 +11,7 @@ from leafwise.model.sizes import check_size
 from leafwise.model.value_types import ANY, OBJECT, TEXT, ValueType, object_of, type_of, union
 from leafwise.model.values import Unknown, Value, as_object, may_be, type_name
 from leafwise.systems.factory.activities.factory_type import FactoryType
-from leafwise.systems.factory.expressions import expressions_in, is_expression, unwrap
+from leafwise.systems.factory.expressions import expression_texts, is_expression, unwrap
 from leafwise.systems.factory.rules.running import RunningActivity
 
 RETURN_VALUE = "pipelineReturnValue"
@@ -111,7 +111,7 @@ def returned_type(pipeline: Pipeline, evaluate: Callable[[Activity], Value] = la
         written = from_pairs(unwrap(activity.properties.get("value")))
         if not isinstance(written, dict) or any(map(is_expression, written)):
             return OBJECT
-        types = {key: ANY if any(expressions_in(item)) else type_of(unwrap(item)) for key, item in written.items()}
+        types = {key: ANY if expression_texts(item) else type_of(unwrap(item)) for key, item in written.items()}
         if ANY in types.values():
             computed = as_object(from_pairs(evaluate(activity)))
             types |= {key: type_of(item) for key, item in computed.items() if types.get(key) == ANY}

@@ -21,7 +21,7 @@ from leafwise.model.value_types import (
     union,
 )
 from leafwise.model.values import Unknown, Value, as_text, entry, spelling
-from leafwise.systems.factory.expressions import expressions_in, unwrap
+from leafwise.systems.factory.expressions import expression_texts, unwrap
 from leafwise.systems.factory.pipeline import FABRIC, dialect_of
 
 ROWS = array_of(OBJECT)
@@ -42,12 +42,12 @@ def setting(setup: Setup, key: str) -> Value:
     if setup.inputs and key in setup.inputs:
         return setup.inputs[key]
     written = activity.setting(key)
-    return Unknown(key) if any(expressions_in(written)) else unwrap(written)
+    return Unknown(key) if expression_texts(written) else unwrap(written)
 
 
 def has_computed_shape(activity: Activity) -> bool:
     """Whether an expression decides the shape of its output."""
-    return any(expressions_in([activity.properties.get("firstRowOnly"), activity.properties.get("fieldList")]))
+    return bool(expression_texts([activity.properties.get("firstRowOnly"), activity.properties.get("fieldList")]))
 
 
 def is_sketch(setup: Setup, *keys: str) -> bool:

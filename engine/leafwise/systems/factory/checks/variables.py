@@ -10,7 +10,7 @@ from leafwise.model.spelling import suggest
 from leafwise.model.values import Value, holds_unknown
 from leafwise.systems.factory.activities.assignments import SET_VARIABLE, sets_return_value
 from leafwise.systems.factory.checks.context import CheckContext, WrittenExpression, context_of, is_graph
-from leafwise.systems.factory.expressions import Reference, expressions_in
+from leafwise.systems.factory.expressions import Reference, expression_texts
 
 _Secrets = dict[tuple[Activity, str], tuple[str, WrittenExpression]]
 
@@ -25,7 +25,7 @@ def _writes(context: CheckContext) -> Iterator[tuple[Location, str]]:
 
 
 def _is_literal(written: Value) -> bool:
-    return next(expressions_in(written), None) is None and not holds_unknown(written)
+    return not expression_texts(written) and not holds_unknown(written)
 
 
 @rule("undeclared-variable", "error")

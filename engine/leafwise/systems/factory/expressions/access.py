@@ -17,8 +17,11 @@ def find_key(owner: dict[str, Value], name: str) -> str | None:
     """The key that a name stands for: itself, or else the first that differs only in case."""
     if name in owner:
         return name
-    folded = upper(name)
-    return next((key for key in owner if len(key) == len(name) and upper(key) == folded), None)
+    length = len(name)
+    for key in owner:
+        if len(key) == length and upper(key) == upper(name):
+            return key
+    return None
 
 
 def member(owner: Value, key: Value, null_safe: bool, is_computed: bool = False) -> Value:

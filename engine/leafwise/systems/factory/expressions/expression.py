@@ -33,7 +33,7 @@ _OUT_OF_STACK = "this expression and its values nest too deeply; move a part int
 class Expression:
     """A parsed expression. It is compiled only when first evaluated, as a check reads thousands and runs none."""
 
-    __slots__ = ("_evaluator", "_long_calls", "_references", "_was_evaluated", "text", "tree")
+    __slots__ = ("_evaluator", "_first", "_long_calls", "_references", "text", "tree")
 
     def __init__(self, text: str) -> None:
         # A pipeline without expressions need not load the parser, nor the compiler below.
@@ -41,7 +41,7 @@ class Expression:
 
         self.text = text
         self._evaluator: Evaluator | None = None
-        self._was_evaluated = False
+        self._first: Evaluator | None = None
         self._references: tuple[Reference, ...] | None = None
         self._long_calls: list[FunctionCall] | None = None
         try:
@@ -61,16 +61,17 @@ class Expression:
             raise ExpressionError(_OUT_OF_STACK, text=self.text, span=self.tree.span) from None
 
     def _compiled(self) -> Evaluator:
-        """Compile, and keep the evaluator from its second use on. Most have one use, and slow garbage collection."""
+        """Compile at the first use. Most have only one, so a long one starts to remember its values at the second."""
         from leafwise.systems.factory.expressions.compiler import compile_tree
 
-        evaluator = compile_tree(self.tree)
-        if self._was_evaluated and len(self.text) >= _SHORTEST_REMEMBERED:
-            from leafwise.systems.factory.expressions.remembering import remembering
+        if self._first is None:
+            self._first = compile_tree(self.tree)
+            self._evaluator = self._first if len(self.text) < _SHORTEST_REMEMBERED else None
+            return self._first
+        from leafwise.systems.factory.expressions.remembering import remembering
 
-            evaluator = remembering(self.tree, evaluator)
-        self._evaluator, self._was_evaluated = evaluator if self._was_evaluated else None, True
-        return evaluator
+        self._evaluator = remembering(self.tree, self._first)
+        return self._evaluator
 
     @property
     def references(self) -> tuple[Reference, ...]:

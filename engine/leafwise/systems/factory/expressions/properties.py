@@ -1,7 +1,6 @@
 """Expressions inside the JSON properties of an activity."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -19,7 +18,9 @@ def unwrap(value: Value) -> Value:
     """The X of `{"value": X, "type": "Expression"}`, and any other value as it is."""
     if not isinstance(value, dict) or len(value) != 2:
         return value
-    if value.get("type") == "Expression" and "value" in value:
+    if type(kind := value.get("type")) is str and len(kind) != len("Expression"):
+        return value
+    if kind == "Expression" and "value" in value:
         return value["value"]
     for key, item in value.items():
         if key.lower() == "type" and as_text(item).lower() == "expression":
@@ -34,11 +35,33 @@ def expressions_in(value: Value) -> Iterator[tuple[Pointer, str]]:
     return iter(found)
 
 
+def expression_texts(value: Value) -> list[str]:
+    """Each expression in a value, where its place is of no interest."""
+    found: list[str] = []
+    _gather_texts([value], found)
+    return found
+
+
 def references_of(value: Value) -> Iterator[Reference]:
     """What the expressions in a value read. One with bad syntax reads nothing."""
-    for _, text in expressions_in(value):
-        with suppress(ExpressionError):
-            yield from parse(text).references
+    found: list[Reference] = []
+    for text in expression_texts(value):
+        try:
+            found += parse(text).references
+        except ExpressionError:
+            continue
+    return iter(found)
+
+
+def _gather_texts(values: Iterable[Value], found: list[str]) -> None:
+    for item in values:
+        if type(item) is str:
+            if "@" in item and is_expression(item):
+                found.append(item)
+        elif isinstance(item, dict):
+            _gather_texts(item.values(), found)
+        elif type(item) is list:
+            _gather_texts(item, found)
 
 
 def _gather(value: Value, pointer: Pointer, found: list[tuple[Pointer, str]]) -> None:
@@ -58,7 +81,7 @@ def compile_value(value: Value, compile_text: Callable[[str], Evaluator] | None 
 def _compile(value: Value, compile_text: Callable[[str], Evaluator]) -> Evaluator | None:
     """The evaluator of a value, or None if it holds no expression."""
     if isinstance(value, str):
-        return compile_text(value) if is_expression(value) else None
+        return compile_text(value) if "@" in value and is_expression(value) else None
     if isinstance(value, dict):
         if len(value) == 2 and (inner := unwrap(value)) is not value:
             return compile_value(inner, compile_text)

@@ -62,7 +62,7 @@ def _reads_of(tree: Node) -> list[Chain] | None:
     nodes, calls, reads = [tree], 0, dict[Hashable, Chain]()
     for node in nodes:
         if isinstance(node, Chain) and node.call.function.reads:
-            read = next(references_in(node))
+            read = references_in(node)[0]
             is_fixed = read.function == "pipeline" and read.folded_path[:1] in (["parameters"], ["datafactory"])
             if not is_fixed or not all(isinstance(step.key, Literal) for step in node.steps):
                 return None
@@ -84,4 +84,4 @@ def _identity(value: Value) -> Hashable | None:
     if type(value) is Unknown:
         is_simple = value.type == ValueType(value.type.kinds)
         return (value.key, value.origin, value.type.kinds, value.sources, value.depth) if is_simple else None
-    return (repr(value),) if value is None or isinstance(value, int | float) else None
+    return (repr(value),) if value is None or isinstance(value, (int, float)) else None

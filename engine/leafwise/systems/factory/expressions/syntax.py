@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from leafwise.model.expression_errors import Span
@@ -103,18 +102,26 @@ class Reference(NamedTuple):
         return [str(step).casefold() for step in self.path]
 
 
-def references_in(node: Node, guarded: bool = False) -> Iterator[Reference]:
-    if isinstance(node, Literal):
-        return
+def references_in(node: Node) -> list[Reference]:
+    """Each read of run state, in the order of the text."""
+    found: list[Reference] = []
+    if not isinstance(node, Literal):
+        _gather(node, False, found)
+    return found
+
+
+def _gather(node: FunctionCall | Chain, guarded: bool, found: list[Reference]) -> None:
     call, steps = (node.call, node.steps) if isinstance(node, Chain) else (node, [])
     if call.function.reads:
-        yield _reference(call, steps, guarded)
-    for position, argument in enumerate(call.arguments):
+        found.append(_reference(call, steps, guarded))
+    is_guarded = guarded
+    for argument in call.arguments:
         if not isinstance(argument, Literal):
-            yield from references_in(argument, guarded or (call.function.lazy and position > 0))
+            _gather(argument, is_guarded, found)
+        is_guarded = guarded or call.function.lazy
     for step in steps:
         if not isinstance(step.key, Literal):
-            yield from references_in(step.key, guarded)
+            _gather(step.key, guarded, found)
 
 
 def _reference(call: FunctionCall, steps: list[Accessor], guarded: bool) -> Reference:
@@ -123,7 +130,7 @@ def _reference(call: FunctionCall, steps: list[Accessor], guarded: bool) -> Refe
     path, null_safe, span = [], [], call.span
     for step in steps:
         key = step.key.value if isinstance(step.key, Literal) else None
-        if not isinstance(key, str | int) or isinstance(key, bool):
+        if type(key) is not str and type(key) is not int:
             break
         path.append(key)
         null_safe.append(step.null_safe)

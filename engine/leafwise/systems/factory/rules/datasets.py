@@ -14,7 +14,7 @@ from leafwise.model.values import MASK, OpenObject, Unknown, Value, as_object, e
 from leafwise.runtime.data import Dataset
 from leafwise.runtime.secrets.masking import reads_secret
 from leafwise.systems.factory.dataset_references import dataset_expressions, dataset_name
-from leafwise.systems.factory.expressions import Context, compile_value, expressions_in, to_text
+from leafwise.systems.factory.expressions import Context, compile_value, expression_texts, to_text
 from leafwise.systems.factory.parts import FactoryPart
 from leafwise.systems.factory.pipeline import factory_of
 from leafwise.systems.factory.rules.run_state import RunState
@@ -124,7 +124,7 @@ def defined_parts(name: Value, definition: Value, evaluate: Callable[[Value], Va
         file=evaluate(entry(location, "fileName")),
         schema=evaluate(entry(own, "schema")),
         table=evaluate(entry(own, "table") or entry(own, "tableName")),
-        has_fixed_folder=not any(expressions_in(folder)),
+        has_fixed_folder=not expression_texts(folder),
         is_json=entry(definition, "type") == "Json",
         delimiter=evaluate(entry(own, "columnDelimiter")),
         has_header=evaluate(entry(own, "firstRowAsHeader")),
@@ -162,7 +162,7 @@ class _Arguments(OpenObject):
         passed = {key.casefold() for key in as_object(given)}
         for key, declaration in () if self.is_open else as_object(self.declared).items():
             default = entry(declaration, "defaultValue")
-            if key.casefold() not in passed and default is not None and not any(expressions_in(default)):
+            if key.casefold() not in passed and default is not None and not expression_texts(default):
                 self[key] = default
         self.update(as_object(given))
 

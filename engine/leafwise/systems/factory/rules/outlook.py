@@ -5,7 +5,7 @@ from leafwise.model.expression_errors import ExpressionError
 from leafwise.model.values import Value
 from leafwise.runtime.outlook import Outlook
 from leafwise.runtime.record import Record, ScopeRun
-from leafwise.systems.factory.expressions import expressions_in, parse
+from leafwise.systems.factory.expressions import expression_texts, parse
 from leafwise.systems.factory.expressions.compiler import compile_tree
 from leafwise.systems.factory.expressions.syntax import FunctionCall, Node, calls_in
 from leafwise.systems.factory.rules.run_state import RunState
@@ -43,7 +43,7 @@ def may_end_within(record: Record, outlook: Outlook, passes: int) -> bool:
 
 
 def _trees(written: Value) -> list[Node]:
-    return [parse(text).tree for _, text in expressions_in(written)]
+    return [parse(text).tree for text in expression_texts(written)]
 
 
 def _gap(record: Record, scope: ScopeRun, comparison: FunctionCall) -> int | None:

@@ -174,7 +174,9 @@ class _Result(OpenObject):
             "StatusCode": lambda: Unknown(f"{run.name}.StatusCode", f"{run.began}.statuscode"),
             "ExecutionDetails": lambda: Unknown(f"{run.name}.ExecutionDetails", f"{run.began}.executiondetails"),
         }
-        return _on_demand(self, "an activity", properties, name, null_safe)
+        if compute := properties.get(spelling(properties, name)):
+            return compute()
+        return _no_such_property("an activity", name, [*self, *properties], null_safe)
 
 
 class _NoResult(OpenObject):
@@ -245,26 +247,30 @@ class _SystemVariables(OpenObject):
         self.record, self.frame = record, frame
 
     def absent(self, name: str, null_safe: bool) -> Value:
-        record, frame, caller = self.record, self.frame, self.frame.caller
-        factory, given = factory_of(frame.pipeline), record.scenario.globals
-        properties: dict[str, Callable[[], Value]] = {
-            "globalParameters": lambda: _Settings("globalParameters", factory.globals, given),
-            "libraryVariables": lambda: _library_variables(frame.pipeline, given),
-            "PipelineName": lambda: frame.pipeline.name,
-            "DataFactory": lambda: _unknown_text("DataFactory"),
-            "Pipeline": lambda: _unknown_text("Pipeline", frame.pipeline.name),
-            "RunId": lambda: record.run_id(frame),
-            "GroupId": lambda: record.run_id(frame),
-            "TriggerType": lambda: "PipelineActivity" if caller else _unknown_text("TriggerType"),
-            "TriggerName": lambda: _unknown_text("TriggerName", frame.body.prefix),
-            "TriggerId": lambda: _unknown_text("TriggerId", frame.body.prefix),
-            "TriggerTime": lambda: format_timestamp(record.moment(frame.start)),
-            "TriggeredByPipelineName": lambda: caller.frame.pipeline.name if caller else None,
-            "TriggeredByPipelineRunId": lambda: record.run_id(caller.frame) if caller else None,
-            "TriggerEvent": lambda: Unknown("pipeline().TriggerEvent"),
-        }
-        value, key = _on_demand(self, "pipeline()", properties, name, null_safe), spelling(properties, name)
-        return self.setdefault(key, value) if key in properties else None
+        key = spelling(_SYSTEM_VARIABLES, name)
+        if key in _SYSTEM_VARIABLES:
+            return self.setdefault(key, _SYSTEM_VARIABLES[key](self.record, self.frame))
+        return _no_such_property("pipeline()", name, [*self, *_SYSTEM_VARIABLES], null_safe)
+
+
+_SYSTEM_VARIABLES: dict[str, Callable[[Record, PipelineRun], Value]] = {
+    "globalParameters": lambda record, frame: _Settings(
+        "globalParameters", factory_of(frame.pipeline).globals, record.scenario.globals
+    ),
+    "libraryVariables": lambda record, frame: _library_variables(frame.pipeline, record.scenario.globals),
+    "PipelineName": lambda record, frame: frame.pipeline.name,
+    "DataFactory": lambda record, frame: _unknown_text("DataFactory"),
+    "Pipeline": lambda record, frame: _unknown_text("Pipeline", frame.pipeline.name),
+    "RunId": Record.run_id,
+    "GroupId": Record.run_id,
+    "TriggerType": lambda record, frame: "PipelineActivity" if frame.caller else _unknown_text("TriggerType"),
+    "TriggerName": lambda record, frame: _unknown_text("TriggerName", frame.body.prefix),
+    "TriggerId": lambda record, frame: _unknown_text("TriggerId", frame.body.prefix),
+    "TriggerTime": lambda record, frame: format_timestamp(record.moment(frame.start)),
+    "TriggeredByPipelineName": lambda record, frame: frame.caller.frame.pipeline.name if frame.caller else None,
+    "TriggeredByPipelineRunId": lambda record, frame: record.run_id(frame.caller.frame) if frame.caller else None,
+    "TriggerEvent": lambda record, frame: Unknown("pipeline().TriggerEvent"),
+}
 
 
 def _unknown_text(name: str, owner: str = "") -> Unknown:
@@ -272,13 +278,9 @@ def _unknown_text(name: str, owner: str = "") -> Unknown:
     return Unknown(f"pipeline().{name}", f"pipeline({owner}).{name}".casefold(), TEXT)
 
 
-def _on_demand(
-    owner: OpenObject, noun: str, properties: Mapping[str, Callable[[], Value]], name: str, null_safe: bool
-) -> Value:
-    if compute := properties.get(spelling(properties, name)):
-        return compute()
+def _no_such_property(noun: str, name: str, names: list[str], null_safe: bool) -> Value:
     if not null_safe:
-        raise LookupError(f"{noun} has no property '{name}'; {suggest(name, [*owner, *properties])}")
+        raise LookupError(f"{noun} has no property '{name}'; {suggest(name, names)}")
     return None
 
 

@@ -174,7 +174,7 @@ class RunningActivity(RunState):
     def setting(self, key: str, written: Value) -> Value:
         """Evaluate something that is not a property, such as a part of the policy."""
         try:
-            return compile_value(written)(self) if isinstance(written, str | dict) else written
+            return compile_value(written)(self) if isinstance(written, (str, dict)) else written
         except ExpressionError as error:
             raise self.expression_failed(key, written, error) from None
 

@@ -10,7 +10,7 @@ from leafwise.model.values import Unknown, Value, as_list, as_object, entry, spe
 from leafwise.runtime.unknowns.atoms import Answers
 from leafwise.systems.factory.activities import calls
 from leafwise.systems.factory.activities.work import time_limit
-from leafwise.systems.factory.expressions import expressions_in, unwrap
+from leafwise.systems.factory.expressions import expression_texts, unwrap
 from leafwise.systems.factory.rules.attempts import new_frame
 from leafwise.systems.factory.rules.running import RunningActivity
 from leafwise.systems.factory.symbolic.cases import LOOSE, UNTRACKED, Case, Cases
@@ -23,7 +23,7 @@ from leafwise.systems.factory.symbolic.model import SymbolicModel
 def call(model: SymbolicModel, instance: Instance, live: Worlds) -> Cases[Value]:
     def read(running: RunningActivity) -> tuple[Pipeline | None, bool]:
         running.evaluate_all()
-        if not any(expressions_in(instance.activity.policy.timeout)):
+        if not expression_texts(instance.activity.policy.timeout):
             time_limit(running)  # The model has no clock, but a timeout that cannot be read fails the call.
         return calls.callee(running), calls.waits_for_callee(running)
 

@@ -145,7 +145,7 @@ def _left_of(doubt: int, result: object) -> int:
     """A known result owes nothing to blurred parts, and an unknown one is unknown at any time of day."""
     if isinstance(result, Unknown):
         return doubt & ~TIMED
-    is_blurred = doubt & BLURRED and isinstance(result, list | dict) and holds_unknown(result)
+    is_blurred = doubt & BLURRED and isinstance(result, (list, dict)) and holds_unknown(result)
     return doubt if is_blurred else doubt & ~BLURRED
 
 
@@ -166,7 +166,7 @@ def _joined(cases: Cases[T]) -> Cases[T]:
 def _alike(left: object, right: object) -> bool:
     if left is right or type(left) is not type(right):
         return left is right
-    return same(left, right) if isinstance(left, list | dict) and isinstance(right, list | dict) else left == right
+    return same(left, right) if isinstance(left, (list, dict)) and isinstance(right, (list, dict)) else left == right
 
 
 def _keeping_length(case: Case[T]) -> Case[T]:

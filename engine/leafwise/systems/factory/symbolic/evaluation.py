@@ -73,7 +73,7 @@ class Evaluation(RunState):
 
     def cases_of(self, written: Value) -> Cases[Value]:
         """In the worlds that the last move was to."""
-        if not isinstance(written, list | dict) and not (isinstance(written, str) and is_expression(written)):
+        if not isinstance(written, (list, dict)) and not (isinstance(written, str) and is_expression(written)):
             return self._forks.only(written)
         evaluate, self.errors_only = self.compile(written), False
         return self._forks.each(self._worlds, lambda: evaluate(self))

@@ -124,7 +124,7 @@ def _kinds_read(node: Chain | FunctionCall, absences: _Absences) -> Kinds | None
     call, steps = (node.call, len(node.steps)) if isinstance(node, Chain) else (node, 0)
     if not call.function.reads or not all(isinstance(each, Literal) for each in call.arguments):
         return None
-    read = next(references_in(node))
+    read = references_in(node)[0]
     path, name = tuple(read.folded_path), (read.function, (read.name or "").casefold())
     if len(path) != steps:
         return None

@@ -95,7 +95,9 @@ class SymbolicSearch:
         for kind, paths in self._unconfirmed.items():
             why = "That hangs on the clock, a race, a long loop, a Filter, a timeout or the text of an error."
             summary.leave(f"It is not settled whether {names(paths, 'or')} {_DOUBTS[kind]}. {why}")
-        if need is Need.REPORT and summary.context.inherits is not Inherits.NONE:
+        inherits = summary.context.inherits
+        # A list of causes has no table, but an incomplete search may learn from the runs that make one.
+        if need is Need.REPORT and (inherits is Inherits.ALL or (inherits is Inherits.NEWS and summary.left)):
             summary.rows = self._replays.completed(self._table())
 
     def _success_in_parts(self) -> list[Worlds]:

@@ -11,7 +11,7 @@ from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.activities.outputs import has_computed_shape
 from leafwise.systems.factory.activities.web import has_doubtful_url
 from leafwise.systems.factory.dataset_references import dataset_texts
-from leafwise.systems.factory.expressions import expressions_in, is_expression, parse, unwrap
+from leafwise.systems.factory.expressions import expression_texts, is_expression, parse, unwrap
 from leafwise.systems.factory.expressions.syntax import FunctionCall
 from leafwise.systems.factory.pipeline import factory_of
 from leafwise.systems.factory.symbolic.risks import risks_of
@@ -46,8 +46,8 @@ class Slice:
             self._exact.update(fresh)
             for each in fresh:
                 if each.role is Role.CALL:
-                    written = expressions_in({**each.properties, "parameters": arguments(each)})
-                    self._read.update(*[names_read_in(text) for _, text in written])
+                    written = expression_texts({**each.properties, "parameters": arguments(each)})
+                    self._read.update(*map(names_read_in, written))
                 else:
                     self._read |= names_read_by(each)
             fresh = []
