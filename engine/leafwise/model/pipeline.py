@@ -157,6 +157,11 @@ class Location(NamedTuple):
     index_in_branch: int
     container: Location | None
 
+    @property
+    def inactive_around(self) -> Activity | None:
+        """What switches the activity off: itself if it is inactive, or else an inactive container."""
+        return next((each.activity for each in outward(self) if each.activity.inactive_as is not None), None)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pipeline:

@@ -28,7 +28,7 @@ def objects(value):
         yield from objects(item)
 
 
-def mutated(pipelines, seed):
+def mutated(pipelines, seed, edits_of):
     """A copy with two edits."""
     pipelines, generator = deepcopy(pipelines), random.Random(seed)
     for number in range(2):
@@ -67,6 +67,14 @@ def edits_of(each, generator, name):
     if each.get("steps"):
         caught = {"name": name, "type": "TryCatch", "try": each["steps"][:1], "catch": [{"steps": []}]}
         yield each, {"steps": [caught, *each["steps"][1:]]}
+
+
+def deactivations(each, generator, name):
+    if "dependsOn" in each:
+        yield (
+            each,
+            {"state": "Inactive", "onInactiveMarkAs": generator.choice(["Succeeded"] * 3 + ["Failed", "Skipped"])},
+        )
 
 
 def brute_force(workspaces, name, unknowns):
@@ -108,8 +116,8 @@ def brute_force(workspaces, name, unknowns):
     return found
 
 
-def compare(folder, pipelines, seed, unknowns):
-    for side, own in {"old": pipelines, "new": mutated(pipelines, seed)}.items():
+def compare(folder, pipelines, seed, unknowns, edits=edits_of, sides=("old", "new")):
+    for side, own in zip(sides, (pipelines, mutated(pipelines, seed, edits)), strict=True):
         (folder / side).mkdir()
         for pipeline in own:
             (folder / side / f"{pipeline['name']}.json").write_text(json.dumps(pipeline))
@@ -144,6 +152,14 @@ def test_diff_equals_brute_force(tmp_path, seed, key):
     maker = Maker(seed, size=6)
     maker.pipeline("main", key)
     compare(tmp_path, maker.pipelines, seed, UNKNOWNS)
+
+
+@pytest.mark.parametrize("sides", [("old", "new"), ("new", "old")], ids=["off", "on"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_activity_is_switched_off_or_on(tmp_path, seed, sides):
+    maker = Maker(seed, size=6)
+    maker.pipeline("main")
+    compare(tmp_path, maker.pipelines, seed, UNKNOWNS, deactivations, sides)
 
 
 @pytest.mark.parametrize("key", ["activities", "steps"])

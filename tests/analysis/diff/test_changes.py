@@ -61,6 +61,49 @@ def test_a_fail_in_a_shared_handler_hides_its_callers_failures(diff):
     assert listed(diff({"Main.yaml": main, "Throw.yaml": throw}, OFF), "now-hidden") == ["now-hidden Main:Load"]
 
 
+VALIDATING = """
+name: Main
+activities:
+  - {name: Count, type: Lookup}
+  - name: Empty
+    type: IfCondition
+    dependsOn: Count
+    expression: "@equals(activity('Count').output.firstRow.n, 0)"
+    then: [{name: No rows, type: Fail, message: x, errorCode: "1"}]
+  - name: Stale
+    type: IfCondition
+    dependsOn: Empty
+    expression: "@greater(activity('Count').output.firstRow.age, 7)"
+    then: [{name: Old rows, type: Fail, message: x, errorCode: "1"}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("edit", "fixes"),
+    [
+        (OFF, ["Activate 'No rows'.", "Activate 'Old rows'."]),
+        (("dependsOn: Empty", "dependsOn: Empty\n    state: Inactive"), ["Activate 'Stale'."]),
+    ],
+)
+def test_switching_off_a_fail_that_tests_the_data_is_a_new_high_cause(diff, tmp_path, edit, fixes):
+    result = diff({"Main.yaml": VALIDATING, "Top.yaml": CALLER.format("Top", "Main", "true")}, edit)
+    assert (sorted(cause.fix for cause in result.causes), result.passed, result.complete) == (fixes, False, True)
+    for (finding,) in (cause.findings for cause in result.causes):
+        old, new = (leafwise.load(tmp_path / side).run("Main", finding.scenario) for side in ("old", "new"))
+        assert (old[finding.path].status, old.status, new.status) == ("Failed", "Failed", "Succeeded")
+
+
+def test_a_fail_that_is_switched_off_on_purpose_can_be_accepted(diff):
+    accept = "accept: [{pipeline: Main, kind: unreachable, path: No rows, reason: Holidays have none.}]"
+    result = diff({"Main.yaml": VALIDATING}, OFF, leafwise_accept=accept)
+    assert [cause.fix for cause in result.causes] == ["Activate 'Old rows'."]
+
+
+def test_a_fail_that_the_run_fails_without_may_be_switched_off(diff):
+    follower = "  - {name: Next, dependsOn: Load}\n  - {name: Log,"
+    assert diff({"Child.yaml": CHILD.replace("  - {name: Log,", follower)}, OFF).passed
+
+
 def test_a_call_that_raised_the_failure_is_removed(diff):
     call = {"name": "Run", "type": "ExecutePipeline", "pipeline": "Throw", "dependsOn": "Log"}
     main = {"name": "Main", "activities": [{"name": "Load"}, {"name": "Log", "dependsOn": {"Load": "Failed"}}, call]}

@@ -11,10 +11,15 @@ from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Pair, Side, own_pat
 from leafwise.analysis.diff.outcomes import Flip, Known, Outcomes
 from leafwise.analysis.diff.projects import Projects
 from leafwise.analysis.diff.report import Diff
+from leafwise.analysis.diff.silenced import silenced_fails
 from leafwise.analysis.diff.trials import Trial, circumstances
 from leafwise.analysis.diff.triggers import starts_of
 from leafwise.analysis.explore import Exploration, Inherits
-from leafwise.analysis.explore.findings.causes import Finding, Severity, causes_of
+from leafwise.analysis.explore.findings.causes import (
+    Finding,
+    Severity,
+    causes_of,
+)
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.pipeline import Pipeline, called_by
 from leafwise.model.problems import InputError
@@ -50,7 +55,9 @@ class Behaviour:
         # A caller that only hands on a called pipeline's change has no new cause of its own.
         changed = (new for new, search in self._searches.items() if new in self._edited or search.has_own_change)
         found = [each for new in (*changed, *self._projects.added) for each in self._new_findings(new)]
-        self._result.causes = causes_of(found)
+        blamed = {each.cause.to_change for each in found}
+        silenced = (each for search in self._searches.values() for each in silenced_fails(search))
+        self._result.causes = causes_of([*found, *(each for each in silenced if each.cause.to_change not in blamed)])
 
     def _affected(self) -> dict[Pipeline, None]:
         """The edited pipelines and all that lead to them, each after those that it calls."""
@@ -138,7 +145,7 @@ class Behaviour:
         return tuple(sorted(e.name for e in shown if e in triggered or not set(self._callers(e)) - {e}))
 
     def _reason(self, flip: Flip, pair: Pair) -> str | None:
-        if flip.kind is not ChangeKind.NOW_HIDDEN or not self._projects.new.accepts_any(pair.new):
+        if flip.kind is not ChangeKind.NOW_HIDDEN or not self._projects.new.acceptances(pair.new):
             return None
         is_inside = any(flip.defined.callers())
         exploration = self._explore(NEW, pair.new, Inherits.ALL) if is_inside else self._explore(NEW, pair.new)

@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from leafwise.analysis.diff.changes import ChangeKind
 from leafwise.analysis.diff.conditions import PathConditions, values_for
@@ -33,6 +33,9 @@ from leafwise.runtime.record import ActivityRun
 KINDS = {OLD: ChangeKind.NOW_HIDDEN, NEW: ChangeKind.NOW_FAILS}
 """By the side that is red."""
 _MOST_SETTLINGS = 40
+
+Goal: TypeAlias = Callable[[], bool]
+"""Whether what a search is after has been recorded."""
 
 
 class Flip(NamedTuple):
@@ -84,6 +87,14 @@ class Outcomes:
         """Whether two runs that both succeed can differ in what they return."""
         self.turns: dict[ChangeKind, Trial] = {}
         """The first trial, each way, in which the status differs although nothing is forced to fail."""
+        self.switched_off = {
+            old: new
+            for old, new in pair.partners[OLD].items()
+            if new.kind.fails_on_purpose and _is_off(new, pair.new) and not _is_off(old, pair.old)
+        }
+        """Each Fail that only the new side has switched off, by its old version."""
+        self.silenced: dict[Activity, Trial] = {}
+        """For those that used to fail a run which nothing is forced in and which now succeeds, the smallest trial."""
         self.runs_only: dict[Activity, tuple[Side, Trial]] = {}
         """For the new side's own activities, the first trial in which only one side runs it."""
         self.left: list[str] = []
@@ -126,13 +137,14 @@ class Outcomes:
             notes.append("Every run that was tried fails on both sides, which can mask a change.")
         return notes
 
-    def shows(self, trial: Trial, red: Side, goal: Callable[[], bool]) -> bool:
+    def shows(self, trial: Trial, red: Side, goal: Goal | None) -> bool:
         """Judge a trial, with values for whatever its runs assumed differently, until only one side is red."""
         waiting = [trial]
         for each in (each for _, each in zip(range(_MOST_SETTLINGS), waiting, strict=False)):
             with suppress(InputError):  # A parameter's type has changed, and the value fits only one side.
                 pending = self.judge(each)
-                if pending == [] and red_side(self.trials.both(each)) == red and self.can_happen(each) and goal():
+                is_shown = pending == [] and red_side(self.trials.both(each)) == red and self.can_happen(each)
+                if is_shown and (goal is None or goal()):
                     return True
                 waiting += [each | {decision} for decision in pending or ()]
         return False
@@ -290,6 +302,10 @@ class Outcomes:
         origins: list[Hashable] = [] if blamed or failures else [own_origin]
         if origins:
             self.turns.setdefault(kind, trial)
+        error = results[OLD].record.root.error
+        for run in error.cause.causes() if error and error.cause and not failures else ():
+            if fail := self.switched_off.get(run.activity):
+                self.silenced[fail] = min(self.silenced.get(fail, trial), trial, key=len)
         for run, failure in blamed:
             origins.append(origin := self._inherited(kind, run) or own_origin)
             if (key := (kind, path_in_any_pass(run))) not in self.flips or len(trial) < len(self.flips[key].trial):
@@ -342,9 +358,8 @@ class Outcomes:
         for each in (each for each in trial if each.given is Given.CHOICE):
             for side, result in zip(SIDES, self.trials.both(trial - {each}), strict=True):
                 path, wanted = each.names[side], json.loads(each.value)
-                for run in (
-                    run for run in result.record.runs if run.started and path in (run.path, path_in_any_pass(run))
-                ):
+                active = (run for run in result.record.runs if run.started and run.status != INACTIVE)
+                for run in (run for run in active if path in (run.path, path_in_any_pass(run))):
                     _, others = result.assumed.get(run.path, (run, []))
                     is_count = run.path in result.assumed and run.activity.role is Role.LOOP
                     if choice_made(run) != wanted and wanted not in others and not is_count:
@@ -371,6 +386,10 @@ class Outcomes:
 def red_side(results: tuple[TrialResult, TrialResult]) -> Side | None:
     """The side that fails, if the other succeeds."""
     return next((side for side in SIDES if results[side].is_red and results[other(side)].is_green), None)
+
+
+def _is_off(activity: Activity, pipeline: Pipeline) -> bool:
+    return bool((location := pipeline.locate(activity.name)) and location.inactive_around)
 
 
 def _all_happen(failures: list[TrialChoice], results: tuple[TrialResult, TrialResult]) -> bool:

@@ -14,6 +14,7 @@ from leafwise.files.project.catalog import Catalog
 from leafwise.files.project.recognition import PipelineFile
 from leafwise.files.user.acceptances import ACCEPT_FILE, AcceptFiles
 from leafwise.model import limits
+from leafwise.model.acceptance import Acceptance
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Pipeline, reached_from
 from leafwise.model.problems import InputError
@@ -31,9 +32,8 @@ class Project(NamedTuple):
     opened: Callable[[], list[Pipeline]]
     """All its pipelines. Those of a file include what they call."""
 
-    def accepts_any(self, pipeline: Pipeline) -> bool:
-        """Whether the accept file that counts for a pipeline has entries."""
-        return bool(self.accept_files.nearest(pipeline.place.folder))
+    def acceptances(self, pipeline: Pipeline) -> list[Acceptance]:
+        return self.accept_files.nearest(pipeline.place.folder)
 
 
 class Projects:

@@ -25,7 +25,6 @@ from leafwise.systems.factory.checks.context import (
     context_of,
     in_common_branch,
     is_graph,
-    is_switched_off,
 )
 from leafwise.systems.factory.expressions import Reference, compile_value
 from leafwise.systems.factory.rules.attempts import new_frame
@@ -120,7 +119,7 @@ class AnyRun(RunningActivity):
 
     def _activity(self, name: str) -> Value:
         target = self.checked.pipeline.locate(name)
-        if target is None or is_switched_off(target):
+        if target is None or target.inactive_around:
             return Unknown(name)
         key = target.activity.name, self.has_succeeded(target)
         if key not in self._results:

@@ -126,11 +126,6 @@ def in_common_branch(one: Location, other: Location) -> tuple[Location, Location
     return own, around_other[own.branch]
 
 
-def is_switched_off(location: Location) -> bool:
-    """Whether an activity is inactive, or inside one that is."""
-    return any(outer.activity.inactive_as is not None for outer in outward(location))
-
-
 def _written(activity: Activity) -> dict[str, Value]:
     if (policy := activity.policy) is NO_POLICY:
         return dict(activity.properties)

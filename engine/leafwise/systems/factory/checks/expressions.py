@@ -17,7 +17,6 @@ from leafwise.systems.factory.checks.context import (
     WrittenExpression,
     in_common_branch,
     is_graph,
-    is_switched_off,
 )
 from leafwise.systems.factory.expressions.syntax import Literal, Node, calls_in
 from leafwise.systems.factory.pipeline import dialect_of
@@ -165,7 +164,7 @@ def inactive_results(context: CheckContext) -> Iterator[Violation]:
     for where, reference, target in context.activity_reads:
         part = reference.folded_path[:1]
         is_unguarded = part in (["output"], ["error"]) and not (reference.null_safe[0] or reference.guarded)
-        if is_unguarded and is_switched_off(target):
+        if is_unguarded and target.inactive_around:
             name = target.activity.name
             if not _is_cut_off(where.location, target):
                 message = f"'{name}' is inactive and has no {part[0]}, so '{where.activity.name}' fails when it runs"

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from operator import contains
 
 from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Side, other, own_path
-from leafwise.analysis.diff.outcomes import KINDS, Divergence, Outcomes, red_side
+from leafwise.analysis.diff.outcomes import KINDS, Divergence, Goal, Outcomes, red_side
 from leafwise.analysis.diff.trials import Given, Trial, TrialChoice, decision_for, failures_in
 from leafwise.analysis.explore.search.budget import CutShortError, TooHardError
 from leafwise.analysis.explore.search.evidence import choice_made, own_runs
@@ -223,6 +225,11 @@ class _Comparison:
     def _prove_all(self, worlds: Worlds, red: Side) -> Iterator[bool]:
         diagrams = self.diagrams
         yield self._prove(worlds & diagrams.unforced(), red)
+        for each in self._models[OLD].instances if red == OLD else ():
+            if fail := self.outcomes.switched_off.get(each.activity):
+                # The run may owe its failure to something else, so it is no gap if none shows this.
+                is_shown = partial(contains, self.outcomes.silenced, fail)
+                self._prove(worlds & diagrams.unforced() & each.started, red, goal=is_shown)
         jointly, all_happen = worlds & ~diagrams.unforced(), diagrams.true
         for number in sorted(self._happens, reverse=True):
             all_happen &= diagrams.cube({number: False}) | self._happens[number][red]
@@ -232,9 +239,9 @@ class _Comparison:
             starts = self._happens[number]
             needed = diagrams.bounded(worlds & forcing & starts[OLD] & starts[NEW] & ~without(self._red[red], forcing))
             if number in self._failures:
-                yield self._prove(needed, red, number, self._models[NEW].at[self._failures[number]].path)
+                yield self._prove_flip(needed, red, number, self._models[NEW].at[self._failures[number]].path)
             elif number in self.blamed:
-                yield self._prove(needed, red, number, self._blamed_path(number))
+                yield self._prove_flip(needed, red, number, self._blamed_path(number))
             else:
                 yield self._prove_passed(needed, red, number)
             if diagrams.costs[number] is Cost.FAILURE:
@@ -280,13 +287,12 @@ class _Comparison:
             self.outcomes.open_calls.add(self._models[NEW].at[path].activity)
         return divergence.origin in self.outcomes.divergences or self._prove(worlds, red, number)
 
-    def _prove(self, worlds: Worlds, red: Side, blamed: int | None = None, path: str | None = None) -> bool:
-        """Whether a set is empty, or the engine shows one of its worlds. With `path`, that must be a flip there."""
+    def _prove_flip(self, worlds: Worlds, red: Side, blamed: int, path: str) -> bool:
+        return self._prove(worlds, red, blamed, lambda: (KINDS[red], path) in self.outcomes.flips)
 
-        def goal() -> bool:
-            return path is None or (KINDS[red], path) in self.outcomes.flips
-
-        if path is not None and goal():
+    def _prove(self, worlds: Worlds, red: Side, blamed: int | None = None, goal: Goal | None = None) -> bool:
+        """Whether a set is empty, or the engine shows one of its worlds, and with it the goal if there is one."""
+        if goal and goal():
             return True
         before = self._trials.spent
         for tried in range(_MOST_CANDIDATES):
