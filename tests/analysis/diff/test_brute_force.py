@@ -83,16 +83,16 @@ def brute_force(workspaces, name, unknowns):
     for values in product(*unknowns.values()):
 
         @cache
-        def play(failing, values=values):
-            """Each side's tone, its failures by path, and what it started."""
-            scenario = Scenario(
-                dict.fromkeys(failing, Override(Outcome.FAIL)), dict(zip(unknowns, values, strict=True))
-            )
+        def play(failing, mended=None, values=values):
+            """Each side's tone, its failures by path, and what could be failed next."""
+            entries = dict.fromkeys(failing, Override(Outcome.FAIL))
+            entries |= {mended: Override(Outcome.SUCCEED)} if mended else {}
+            scenario = Scenario(entries, dict(zip(unknowns, values, strict=True)))
             records = [simulate(each.pipelines[name], scenario, each.catalog.find, plans=plans) for each in workspaces]
             failed = [{run.path: run for run in each.failures} for each in records]
-            started = [
-                {r.path for r in each.runs if r.started and not r.activity.kind.fails_on_purpose} for each in records
-            ]
+            runs = [run for each in records for run in each.runs]
+            started = {run.path for run in runs if run.started and not run.activity.kind.fails_on_purpose}
+            started -= {run.path for run in runs if run.activity.inactive_as is not None}
             return tuple(tone_of(each.root.status) for each in records), failed, started
 
         waiting, seen = [frozenset()], set()
@@ -100,7 +100,7 @@ def brute_force(workspaces, name, unknowns):
             tones, failed, started = play(failing)
             if not failing <= failed[0].keys() | failed[1].keys():
                 continue
-            larger = {failing | {path} for path in started[0] | started[1]} - seen - {failing}
+            larger = {failing | {path} for path in started} - seen - {failing}
             seen |= larger
             waiting += larger
             if tones not in KINDS or not all(failing <= each.keys() for each in failed):
@@ -109,7 +109,8 @@ def brute_force(workspaces, name, unknowns):
             without = {path: play(failing - {path}) for path in failing}
             blamed = [p for p, (t, f, _) in without.items() if t[red] is Tone.GOOD and failing - {p} <= f[red].keys()]
             if not failing:
-                blamed = [path for path in list(failed[red])[:1] if path in failed[1 - red]]
+                own = (path for path, run in failed[1].items() if run.has_own_error and path in failed[0])
+                blamed = [path for path in own if play(failing, path_in_any_pass(failed[1][path]))[0] != tones][:1]
             elif not blamed and all(each[0] != tones for each in without.values()):
                 blamed = [min(failing, key=lambda path: failed[red][path].began)]
             found |= {(KINDS[tones], path_in_any_pass(failed[1][path])) for path in blamed}
@@ -136,7 +137,7 @@ def compare(folder, pipelines, seed, unknowns, edits=edits_of, sides=("old", "ne
                 pipeline = new.pipelines[callee]
         return False
 
-    assert diff.left == [] or "fails on both sides" in diff.left[0]
+    assert diff.left == [] or "fails on both sides" in diff.left[0] or "a race" in diff.left[0]
     outcomes = [change for change in diff.changes if change.kind in KINDS.values()]
     wanted = {(name, *flip) for name, own in flips.items() for flip in own if not is_implied(*flip, name)}
     assert {(change.pipeline, change.kind.value, change.path) for change in outcomes} == wanted

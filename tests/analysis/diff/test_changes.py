@@ -104,6 +104,14 @@ def test_a_fail_that_the_run_fails_without_may_be_switched_off(diff):
     assert diff({"Child.yaml": CHILD.replace("  - {name: Log,", follower)}, OFF).passed
 
 
+def test_a_handled_failure_is_not_blamed_for_a_new_fail_beside_it(diff):
+    handled = "name: Main\nactivities: [{name: Stop, type: Fail}, {name: Log, dependsOn: {Stop: Failed}}]"
+    result = diff({"Main.yaml": handled}, ("}}]", "}}, {name: Raise, type: Fail}]"))
+    assert listed(result) == ["runs-differently Main:", "added Main:Raise"]
+    result = diff({"Main.yaml": handled}, ("}}]", "}}, {name: Raise, type: Fail, dependsOn: Log}]"))
+    assert listed(result, "now-fails") == ["now-fails Main:Stop"]
+
+
 def test_a_call_that_raised_the_failure_is_removed(diff):
     call = {"name": "Run", "type": "ExecutePipeline", "pipeline": "Throw", "dependsOn": "Log"}
     main = {"name": "Main", "activities": [{"name": "Load"}, {"name": "Log", "dependsOn": {"Load": "Failed"}}, call]}

@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from leafwise.analysis.diff.changes import ChangeKind
@@ -33,6 +34,7 @@ from leafwise.runtime.record import ActivityRun
 KINDS = {OLD: ChangeKind.NOW_HIDDEN, NEW: ChangeKind.NOW_FAILS}
 """By the side that is red."""
 _MOST_SETTLINGS = 40
+_MOST_UNFORCED = 8
 
 Goal: TypeAlias = Callable[[], bool]
 """Whether what a search is after has been recorded."""
@@ -291,9 +293,7 @@ class Outcomes:
         blamed: list[tuple[ActivityRun, TrialChoice | None]]
         blamed = [(results[NEW].failed[each.names[NEW]], each) for each in self._blamed(trial, failures, red)]
         if not failures:
-            failed = results[NEW].record.failures
-            own = [run for run in failed if self.trials.paths(NEW, run.path)[OLD] in results[OLD].failed]
-            blamed = [(run, None) for run in own[:1] if self._was_covered(run, results[red], red)]
+            blamed = [(run, None) for run in islice(self._unforced_causes(trial, results, red), 1)]
         if all(self._guesses(side, trial, results[side]) for side in SIDES):
             self._unsettled.update((kind, path_in_any_pass(run)) for run, _ in blamed)
             return
@@ -334,9 +334,16 @@ class Outcomes:
         }
         return frozenset(each for subject, each in made.items() if subject not in fixed)
 
-    def _was_covered(self, run: ActivityRun, result: TrialResult, red: Side) -> bool:
-        """Whether a failure that nothing forced comes first on the red side too, and so is what turns it red."""
-        return result.record.failures[0].path == self.trials.paths(NEW, run.path)[red]
+    def _unforced_causes(
+        self, trial: Trial, results: tuple[TrialResult, TrialResult], red: Side
+    ) -> Iterator[ActivityRun]:
+        """The activities that fail by themselves on both sides, and whose success would end the difference."""
+        own = (run for run in results[NEW].record.failures if run.has_own_error)
+        for run in islice({run.activity: run for run in own}.values(), _MOST_UNFORCED):
+            names = self.trials.paths(NEW, path_in_any_pass(run))
+            mended = trial | {TrialChoice(Given.SUCCESS, names, (), '"succeed"')}
+            if names[OLD] in results[OLD].failed and red_side(self.trials.both(mended)) != red:
+                yield run
 
     def _blamed(self, trial: Trial, failures: list[TrialChoice], red: Side) -> list[TrialChoice]:
         """The failures without which the red run is green. If none is, the first of a set from which none can go."""

@@ -31,6 +31,8 @@ class Given(IntEnum):
     PARAMETER = 1
     OUTPUT = 2
     CHOICE = 3
+    SUCCESS = 4
+    """Only to test whether an activity that fails by itself is to blame."""
 
 
 Subject: TypeAlias = tuple[Given, tuple[str, str], Pointer]
@@ -64,6 +66,7 @@ class TrialChoice(NamedTuple):
             Given.PARAMETER: f"the parameter '{name}{below}' is {value}",
             Given.OUTPUT: f"'{name}' gives {self.value}" + (f" as '{below[1:]}'" if below else ""),
             Given.CHOICE: f"'{name}' chooses {self.value}",
+            Given.SUCCESS: f"'{name}' succeeds",
         }[self.given]
 
 
@@ -131,7 +134,7 @@ class Trials:
             name, value = decision.names[side], json.loads(decision.value)
             if decision.given is Given.PARAMETER:
                 parameters[name] = _with(parameters.get(name), decision.pointer, value)
-            elif decision.given is Given.FAILURE:
+            elif decision.given in (Given.FAILURE, Given.SUCCESS):
                 entries[name] = value
             else:
                 entry = entries.get(name, {})

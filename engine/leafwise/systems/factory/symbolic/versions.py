@@ -225,11 +225,7 @@ class _Comparison:
     def _prove_all(self, worlds: Worlds, red: Side) -> Iterator[bool]:
         diagrams = self.diagrams
         yield self._prove(worlds & diagrams.unforced(), red)
-        for each in self._models[OLD].instances if red == OLD else ():
-            if fail := self.outcomes.switched_off.get(each.activity):
-                # The run may owe its failure to something else, so it is no gap if none shows this.
-                is_shown = partial(contains, self.outcomes.silenced, fail)
-                self._prove(worlds & diagrams.unforced() & each.started, red, goal=is_shown)
+        self._try_fails(worlds & diagrams.unforced(), red)
         jointly, all_happen = worlds & ~diagrams.unforced(), diagrams.true
         for number in sorted(self._happens, reverse=True):
             all_happen &= diagrams.cube({number: False}) | self._happens[number][red]
@@ -257,6 +253,16 @@ class _Comparison:
             yield not (taken := worlds & any_of(hidden, diagrams.false)).satisfiable() or self._is_needless(
                 taken, worlds, instance
             )
+
+    def _try_fails(self, worlds: Worlds, red: Side) -> None:
+        """Look at each Fail that runs where nothing is forced. It may not be to blame, so none has to be shown."""
+        outcomes, new = self.outcomes, self._models[NEW]
+        for path, old in self._models[OLD].at.items() if worlds.satisfiable() else ():
+            if fail := outcomes.switched_off.get(old.activity):
+                if red == OLD:
+                    self._prove(worlds & old.started, red, goal=partial(contains, outcomes.silenced, fail))
+            elif old.activity.kind.fails_on_purpose and path in new.at:
+                self._prove_flip(worlds & old.failed & new.at[path].failed, red, None, new.at[path].path)
 
     def _blamed_path(self, number: int) -> str:
         return f"{self._models[NEW].at[self.divergences[number][0]].path}/{self.blamed[number]}"
@@ -287,7 +293,7 @@ class _Comparison:
             self.outcomes.open_calls.add(self._models[NEW].at[path].activity)
         return divergence.origin in self.outcomes.divergences or self._prove(worlds, red, number)
 
-    def _prove_flip(self, worlds: Worlds, red: Side, blamed: int, path: str) -> bool:
+    def _prove_flip(self, worlds: Worlds, red: Side, blamed: int | None, path: str) -> bool:
         return self._prove(worlds, red, blamed, lambda: (KINDS[red], path) in self.outcomes.flips)
 
     def _prove(self, worlds: Worlds, red: Side, blamed: int | None = None, goal: Goal | None = None) -> bool:
