@@ -10,6 +10,7 @@ import json
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import count
+from operator import contains
 
 from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Side
 from leafwise.analysis.diff.outcomes import Outcomes
@@ -152,11 +153,13 @@ class VersionTrials:
         last = min(
             max((self._stages.get(e.activity, 0) for e in own.record.runs if e.started), default=0) for own in results
         )
-        offers = self._offers_in(results, fixed).items()
+        offers, around = self._offers_in(results, fixed).items(), _paths_around(trial, results)
         for offer, stage in sorted(offers, key=self._is_modelled) if self._outcomes.is_modelled else offers:
             first, is_new = next(iter(offer)), offer not in self._offered
             if any(each.subject in fixed for each in offer - trial):
                 continue
+            if first.given is Given.FAILURE and any(all(map(contains, each, first.names)) for each in around):
+                continue  # It would keep a decision from mattering, and the trial without that one comes up too.
             if first.given in (Given.PARAMETER, Given.OUTPUT) and len(offer) == 1 and self._stages:
                 # A value holds from the start, so the stages begin again.
                 self._push(values | offer, 0, is_further=not is_new)
@@ -244,6 +247,22 @@ class VersionTrials:
             return own is run or self._outcomes.pair_at(side, run) is not None
         # A branch of a pipeline whose result is read can decide what happens here.
         return self._outcomes.graph.relevance(self._pair.pipelines[side], True).reads("activity", own.name)
+
+
+def _paths_around(trial: Trial, results: tuple[TrialResult, TrialResult]) -> list[list[set[str]]]:
+    """For each failure and choice of a trial, and on each side, the containers and calls that it is made in."""
+
+    def around(side: Side, decision: TrialChoice) -> set[str]:
+        name = decision.names[side]
+        if decision.given is Given.FAILURE:
+            runs = list(run.enclosing()) if (run := results[side].failed.get(name)) else []
+        else:
+            made = next((each for each in results[side].record.runs if each.started and each.path == name), None)
+            runs = [made, *made.enclosing()] if made else []
+        return {path for each in runs for path in (each.path, path_in_any_pass(each))}
+
+    decisions = (each for each in trial if each.given in (Given.FAILURE, Given.CHOICE))
+    return [[around(side, each) for side in SIDES] for each in decisions]
 
 
 def _failures(run: ActivityRun, paths: tuple[str, str]) -> Iterator[TrialChoice]:
