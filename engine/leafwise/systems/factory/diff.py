@@ -53,7 +53,7 @@ class FactoryDiffer(SystemDiffer):
     flow_keys = frozenset(("policy", "waitOnCompletion", "isSequential", "batchCount", "timeout", "condition", "group"))
 
     def prove(self, outcomes: Outcomes) -> bool:
-        from leafwise.systems.factory.symbolic.versions import compare_symbolically
+        from leafwise.systems.factory.symbolic.flips import compare_symbolically
 
         return all(each.system.has_edges for each in outcomes.pair.pipelines) and compare_symbolically(outcomes)
 
