@@ -243,9 +243,10 @@ def _by_ending(pattern: str, pipeline: Pipeline, find: FindPipeline) -> Iterator
 def _named(
     pattern: str, targets: Iterable[DefinedActivity], root: Pipeline, *, as_ending: bool = False
 ) -> Iterator[DefinedActivity]:
-    exact = root.system.heeds_case
+    exact, ending = root.system.heeds_case, _ending(pattern)
     for target in targets:
-        name = target.activity.name
+        if _ending(name := target.activity.name) != ending:
+            continue
         if found := match(pattern, target.segments, name, exact_case=exact, any_pass=True, as_ending=as_ending):
             pairs = zip(target.segments, reversed(found.numbers), strict=True)
             yield target._replace(segments=tuple(s._replace(number=None if n < 0 else n) for s, n in pairs))

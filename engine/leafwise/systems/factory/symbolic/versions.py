@@ -138,6 +138,8 @@ class Versions:
         """`waiting` are the calls that only one side waits for."""
         self.outcomes, self.waiting = outcomes, waiting
         replays, raced = [_Replays(outcomes, side, given[side]) for side in SIDES], set[str]()
+        # Variables that only the second side has come last, where they bloat the diagrams. One that fails has fewer.
+        order = (OLD, NEW) if outcomes.trials.run(NEW, frozenset()).is_red else (NEW, OLD)
         while True:
             self.diagrams = diagrams = _SharedDiagrams()
             self.answers = WorldAnswers(diagrams)
@@ -145,7 +147,8 @@ class Versions:
             """By its variable, each divergence of a call, with the call's path."""
             self.blamed: dict[int, str] = {}
             """For the divergences that are one activity's failure, its path in the called pipeline."""
-            new, old = (_Version(self, side, replays[side], raced) for side in (NEW, OLD))
+            built = {side: _Version(self, side, replays[side], raced) for side in order}
+            old, new = built[OLD], built[NEW]
             if (races := old.races() | new.races()) <= raced:
                 break
             raced = raced | races
