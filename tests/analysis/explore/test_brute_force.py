@@ -24,7 +24,7 @@ def is_green(frame):
 def hidden_in(record):
     """The activities whose failure stops in their own pipeline, and the calls that do not wait to see one."""
     unawaited = [frame.caller for frame in record.frames if frame.error and frame.caller and not frame.caller.error]
-    return {run.activity for run in (*record.failures, *unawaited) if is_green(run.frame)}
+    return {(run.activity, run.error is None) for run in (*record.failures, *unawaited) if is_green(run.frame)}
 
 
 def every_run(workspace, pipeline, unknowns):
@@ -81,7 +81,9 @@ def test_shared_callees_with_arguments_and_return_values(tmp_path, seed, key):
     compare(tmp_path, calling_project(seed, key), {"mode": [*"abcxy"]}, is_symbolic=False)
 
 
-@pytest.mark.parametrize(("seed", "key"), [(52, "activities"), *product([31, 44, 72, 79, 366, 991], ["steps"])])
+@pytest.mark.parametrize(
+    ("seed", "key"), [(52, "activities"), *product([31, 44, 72, 79, 214, 366, 991, 1037, 2374], ["steps"])]
+)
 def test_a_caller_that_rules_out_the_arguments_for_which_a_finding_was_first_shown(tmp_path, seed, key):
     compare(tmp_path, calling_project(seed, key), {"mode": [*"abc"]}, is_symbolic=False)
 
@@ -96,9 +98,9 @@ def test_what_a_pipeline_two_calls_down_assumes_makes_nothing_unreachable(tmp_pa
 
 
 def about(finding):
-    """The activity of a finding, or the call that does not wait for it."""
+    """The activity of a finding, or the call that does not wait for it, and whether it is the latter."""
     at = finding.cause.at
-    return at.activity if at.pipeline is not finding.defined.pipeline else finding.defined.activity
+    return (at.activity, True) if at.pipeline is not finding.defined.pipeline else (finding.defined.activity, False)
 
 
 def compare(folder, pipelines, unknowns, is_symbolic):

@@ -171,3 +171,20 @@ def test_a_callee_is_run_where_its_assumption_settles_a_branch_of_its_caller(wri
     """
     workspace = leafwise.load(write(main % (("@activity('Ask').output.full",) * 2), "main.yaml"))
     assert scenarios(workspace.explore())["Load"]["activities"] == {"Load": "fail", "Whole": {"choose": True}}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "activities: [{name: Run, CALL}, {name: Log, dependsOn: {Run: Failed}}]",
+        "steps: [{name: Try, type: TryCatch, try: [{name: Run, CALL}], catch: [{steps: [{name: Log}]}]}]",
+    ],
+)
+def test_a_handler_on_a_call_does_not_mask_that_it_is_not_waited_for(write, body):
+    write("name: Child\nactivities: [{name: Load, type: Copy}]", "child.yaml")
+    main = write(body.replace("CALL", "type: ExecutePipeline, pipeline: Child, waitOnCompletion: false"))
+    findings = leafwise.load(main).explore().findings
+    assert sorted((each.path, "not waited for" in each.cause.why) for each in findings) == [
+        ("Run", False),
+        ("Run/Load", True),
+    ]

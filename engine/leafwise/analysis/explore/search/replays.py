@@ -20,6 +20,7 @@ from leafwise.analysis.explore.search.relevance import Relevance
 from leafwise.analysis.explore.search.stand_ins import calls_in
 from leafwise.analysis.explore.search.summary import (
     Entries,
+    FindingKey,
     Inherits,
     Need,
     RunEnding,
@@ -151,9 +152,10 @@ class Replays:
 
     def show(self, kind: FindingKind, run: ActivityRun, record: Record, way: Way) -> None:
         """Add a finding. `run` is the activity that shows it in `record`, the run of `way`."""
-        about = own_run_at(run).activity
-        earlier = self.summary.shown.get((kind, about))
-        if earlier and earlier[0].way.cost <= way.cost:
+        key = FindingKey(kind, own_run_at(run).activity, is_unawaited=run.frame is not record.root)
+        earlier = self.summary.shown.get(key)
+        # For a call that is not waited for, each way may fail another activity inside it.
+        if earlier and earlier[0].way.cost <= way.cost and earlier[0].finding.defined.activity is run.activity:
             finding = earlier[0].finding
         else:
             forced, chosen = split(way.entries)
@@ -162,7 +164,7 @@ class Replays:
             finding = Finding(
                 kind, definition_of(run), text, cause, scenario, forced, chosen, parameters=way.parameters
             )
-        self.summary.show((kind, about), Shown(finding, (), way))
+        self.summary.show(key, Shown(finding, (), way))
 
     def row(self, path: str, record: Record) -> SingleFailure:
         """`record` is the run in which that path alone fails."""

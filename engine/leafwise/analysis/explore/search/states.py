@@ -24,6 +24,9 @@ class States:
                 self._last_read |= dict.fromkeys(explorer.sources_of(activity), activity.order)
         self._last_read |= dict.fromkeys(relevance.returned, NEVER)
         self._live = cache(self._live_from)
+        setters = (each for each in pipeline.walk() if each.variable and pipeline.system.declares_variables)
+        self._returning = {each for each in setters if each.variable not in pipeline.variables}
+        """The activities that set the return value, which no variable holds."""
 
     def before(self, run: ActivityRun, earlier: list[ActivityRun], entries: Entries) -> Hashable | None:
         """The state in which a run begins, given the runs that began before it. None if others are under way."""
@@ -53,6 +56,8 @@ class States:
             if is_live(Read("variables", fold(name))):
                 yield name, (write := variables.as_of(name, run.began)) and write.value
         for each in earlier:
+            if each.activity in self._returning and each.started and not each.error:
+                yield each.inputs
             if each.ended <= run.began and (
                 is_live(Read("activity", name := fold(each.name))) or is_live(Read("input", name))
             ):

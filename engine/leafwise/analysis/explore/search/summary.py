@@ -18,11 +18,17 @@ from leafwise.model.values import Unknown, Value
 from leafwise.runtime.unknowns.atoms import Answers
 
 Entries: TypeAlias = Mapping[str, Override]
-FindingKey: TypeAlias = tuple[FindingKind, Activity]
 
 MOST_WAYS = 8
 """For one finding or one result, each under other arguments."""
 MOST_RESULTS = 12
+
+
+class FindingKey(NamedTuple):
+    kind: FindingKind
+    activity: Activity
+    is_unawaited: bool = False
+    """Whether it is about the pipeline that a call does not wait for. The call's own failure is another finding."""
 
 
 class Need(Enum):
@@ -179,7 +185,7 @@ class Summary:
         ways = [each.way for each in self.shown.get(key, ())]
         if like is None and self.context.need is Need.VALUE:
             return len(ways) < MOST_WAYS * 2
-        if like is not None and key[0] is FindingKind.HIDDEN_FAILURE:
+        if like is not None and key.kind is FindingKind.HIDDEN_FAILURE:
             ways = [way for way in ways if way.result.key == like.result.key]
         return is_new(ways, like.guard if like else None)
 
@@ -206,7 +212,7 @@ class Summary:
         is_listed = self.context.inherits is Inherits.NEWS and self.context.need is Need.REPORT
         for key, ways in self.shown.items():
             for shown in ways if not is_listed or key in self.rising else ():
-                result = shown.way.result.key if key[0] is FindingKind.HIDDEN_FAILURE else None
+                result = shown.way.result.key if key.kind is FindingKind.HIDDEN_FAILURE else None
                 found.setdefault(Passage(shown.way.guard, result), []).append((key, shown))
         return found
 

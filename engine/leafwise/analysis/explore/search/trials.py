@@ -25,7 +25,7 @@ from leafwise.analysis.explore.search.evidence import (
 from leafwise.analysis.explore.search.parameters import subject_of
 from leafwise.analysis.explore.search.replays import FAIL, Proof, Replays
 from leafwise.analysis.explore.search.states import States
-from leafwise.analysis.explore.search.summary import Entries, Need, Passage, Way, is_new
+from leafwise.analysis.explore.search.summary import Entries, FindingKey, Need, Passage, Way, is_new
 from leafwise.analysis.run_paths import definition_of, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import Role
@@ -166,7 +166,7 @@ class TrialSearch:
         def shows(record: Record) -> ActivityRun | None:
             return next((run for run in evidence(record, kind) if run.path == path), None)
 
-        if self._summary.wants((kind, about), way):
+        if self._summary.wants(FindingKey(kind, about), way):
             way, record = self._simplest(proof, way, shows)
             self._replays.show(kind, shows(record) or record.runs[0], record, way)
 
@@ -182,7 +182,7 @@ class TrialSearch:
             return (run := made(record)) and unnoticed_failure(run)
 
         is_hidden = way.result.succeeds and not called.waits and unnoticed_failure(call)
-        if is_hidden and summary.wants((FindingKind.HIDDEN_FAILURE, call.activity), way):
+        if is_hidden and summary.wants(FindingKey(FindingKind.HIDDEN_FAILURE, call.activity, True), way):
             simplest, record = self._simplest(proof, way, unnoticed)
             self._replays.show(FindingKind.HIDDEN_FAILURE, unnoticed(record) or call, record, simplest)
         for passage, findings in inner.passages.items():
@@ -256,7 +256,7 @@ class TrialSearch:
             called = self._called_by(each)
             has_failed = each.error is not None and each.ended <= run.began
             if has_failed or (called and not called.waits and unnoticed_failure(each)):
-                found |= {each.activity} if (FindingKind.HIDDEN_FAILURE, each.activity) not in shown else set()
+                found |= {FindingKey(FindingKind.HIDDEN_FAILURE, each.activity, not has_failed)} - shown.keys()
             if called and any(key not in shown and self._summary.seeks(key) for key in called.summary.passed_on):
                 found.add((each.activity, tuple(x.path for x in each.children[-1].walk() if x.started)))
         return frozenset(found)

@@ -13,7 +13,16 @@ from leafwise.analysis.explore.handlers import failure_links
 from leafwise.analysis.explore.search.budget import TooHardError
 from leafwise.analysis.explore.search.evidence import evidence, own_runs, started_paths, succeeded, unnoticed_failure
 from leafwise.analysis.explore.search.replays import Replays
-from leafwise.analysis.explore.search.summary import MOST_RESULTS, MOST_WAYS, Inherits, Need, Passage, RunEnding, Way
+from leafwise.analysis.explore.search.summary import (
+    MOST_RESULTS,
+    MOST_WAYS,
+    FindingKey,
+    Inherits,
+    Need,
+    Passage,
+    RunEnding,
+    Way,
+)
 from leafwise.analysis.run_paths import definition_of, path_in_any_pass
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import ActivityType, Role
@@ -85,7 +94,7 @@ class SymbolicSearch:
         self._add_results()
         for path, instances in self._by_path.items():
             for kind, worlds in self._candidates(instances):
-                if worlds.satisfiable() and summary.seeks((kind, instances[0].activity)):
+                if worlds.satisfiable() and summary.seeks(FindingKey(kind, instances[0].activity)):
                     self._prove(kind, path, worlds)
         self._take_over()
         if surprise := self._surprise():
@@ -194,7 +203,7 @@ class SymbolicSearch:
             for way, record in self._prover.ways(goal):
                 self._replays.show(kind, shown_by(record) or record.runs[0], record, way)
             is_unsettled |= self._prover.is_unsettled
-        if is_unsettled and (kind, first.activity) not in self._summary.shown:
+        if is_unsettled and FindingKey(kind, first.activity) not in self._summary.shown:
             self._unconfirmed.setdefault(kind, []).append(path)
 
     def _price(self, goal: ProofGoal) -> float:
@@ -216,7 +225,7 @@ class SymbolicSearch:
                     doubtful += [(instance, each) for each in wanted if self._prover.is_unsettled]
         for instance, (key, shown) in doubtful:
             if key not in self._summary.shown:
-                self._unconfirmed.setdefault(key[0], []).append(f"{instance.path}/{shown.finding.path}")
+                self._unconfirmed.setdefault(key.kind, []).append(f"{instance.path}/{shown.finding.path}")
 
     def _ways_through(self, instance: Instance, call: CallCase, passage: Passage) -> Iterator[tuple[Way, ActivityRun]]:
         def made(record: Record) -> ActivityRun | None:
@@ -232,7 +241,7 @@ class SymbolicSearch:
 
     def _prove_unawaited(self, instance: Instance, call: CallCase, failure: Way) -> None:
         """Show that a pipeline which is not waited for can fail while its caller succeeds."""
-        key = FindingKind.HIDDEN_FAILURE, instance.activity
+        key = FindingKey(FindingKind.HIDDEN_FAILURE, instance.activity, is_unawaited=True)
         if not self._summary.wants(key):
             return
         for way, _ in self._ways_through(instance, call, Passage(failure.guard, RunEnding(True).key)):
@@ -240,7 +249,7 @@ class SymbolicSearch:
             record = self._replays.run(entries, way.parameters).record
             runs = (run for run in own_runs(record) if run.activity is instance.activity)
             if succeeded(record) and (run := next(filter(None, map(unnoticed_failure, runs)), None)):
-                self._replays.show(key[0], run, record, way._replace(entries=entries))
+                self._replays.show(key.kind, run, record, way._replace(entries=entries))
 
     def _surprise(self) -> str | None:
         """An activity that the plain run treats in a way that the model rules out."""
