@@ -47,7 +47,9 @@ def random_run(pipelines, generator, folder):
         for path, each in run.runs_by_path.items():
             if each.activity.role is Role.WORK and path not in entries:
                 failure = {"error": f"{path} broke", "attempts": generator.choice([1, 9])}
-                entries[path] = {"duration": generator.randint(1, 50), **(failure if generator.random() < 0.3 else {})}
+                entry = {"duration": generator.randint(1, 50), **(failure if generator.random() < 0.3 else {})}
+                # Work whose expression fails never starts, so it cannot fail in any other way.
+                entries[path] = {} if each.has_own_error else entry
     return workspace, workspace.run("main", {**scenario, "activities": entries})
 
 
