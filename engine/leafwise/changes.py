@@ -17,7 +17,7 @@ from leafwise.model.values import Unknown, entry
 _IN_DEBUGGER = given_as("what-if")
 
 
-class Change(NamedTuple):
+class Forcing(NamedTuple):
     override: Override
     replaces: bool = False
     """Whether it takes the place of the scenario's entry, rather than adding to it."""
@@ -27,7 +27,7 @@ class Change(NamedTuple):
 class Changes(NamedTuple):
     """All that the user has forced. Each method gives a changed copy, so that undo is a stack of these."""
 
-    entries: Mapping[str, Change] = {}
+    entries: Mapping[str, Forcing] = {}
     parameters: Mapping[str, str] = {}
     """The values as the user typed them."""
     goals: tuple[str, ...] = ()
@@ -39,12 +39,12 @@ class Changes(NamedTuple):
 
     @staticmethod
     def from_flags(fail: Iterable[str], skip: Iterable[str], parameters: Iterable[str]) -> Changes:
-        entries = {path: Change(Override(Outcome.FAIL), place=given_as("--fail")) for path in fail}
+        entries = {path: Forcing(Override(Outcome.FAIL), place=given_as("--fail")) for path in fail}
         for path in skip:
             if path in entries and entries[path].override.outcome is Outcome.FAIL:
                 message = f"'{path}' is forced both to fail and to be skipped"
                 raise InputError.at(given_as("--skip").position, "bad-flag", message, "drop one of the flags")
-            entries[path] = Change(Override(Outcome.SKIP), place=given_as("--skip"))
+            entries[path] = Forcing(Override(Outcome.SKIP), place=given_as("--skip"))
         typed = {}
         for assignment in parameters:
             name, equals, typed[name.strip()] = assignment.partition("=")
@@ -76,10 +76,10 @@ class Changes(NamedTuple):
 
     def setting(self, pattern: str, override: Override) -> Changes:
         """Put an entry in place of whatever the scenario says for that pattern."""
-        return self._with(pattern, Change(override, replaces=True))
+        return self._with(pattern, Forcing(override, replaces=True))
 
     def adding(self, pattern: str, override: Override) -> Changes:
-        before = self.entries.get(pattern, Change(NO_OVERRIDE))
+        before = self.entries.get(pattern, Forcing(NO_OVERRIDE))
         return self._with(pattern, before._replace(override=override.over(before.override)))
 
     def forcing_throughout(self, pattern: str, outcome: Outcome, loaded: LoadedPipeline) -> Changes:
@@ -127,6 +127,6 @@ class Changes(NamedTuple):
             return self._replace(entries={key: each for key, each in self.entries.items() if key != pattern})
         return self._with(pattern, change._replace(override=rest))
 
-    def _with(self, pattern: str, change: Change) -> Changes:
+    def _with(self, pattern: str, change: Forcing) -> Changes:
         others = {key: each for key, each in self.entries.items() if key != pattern}
         return self._replace(entries={**others, pattern: change})

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from leafwise.changes import Change, Changes
+from leafwise.changes import Changes, Forcing
 from leafwise.debug.debugger import Debugger
 from leafwise.files.user.lessons import Goal, Lesson, LessonStep
 from leafwise.launch import Launch, LoadedPipeline
@@ -118,7 +118,7 @@ class Coach:
     def _right_answer(self, step: LessonStep) -> str:
         """Answer a question by running the pipeline, so that a lesson cannot teach what is not so."""
         loaded = self.debugger.computed.loaded
-        scenario = Changes({path: Change(override) for path, override in step.given.items()}).applied(loaded)
+        scenario = Changes({path: Forcing(override) for path, override in step.given.items()}).applied(loaded)
         try:
             run = loaded.workspace.run(loaded.pipeline, scenario)
         except InputError:

@@ -12,7 +12,6 @@ from leafwise.explain.reasons import (
     Point,
     Reason,
     Topic,
-    counted,
     ended,
     listed,
     named,
@@ -23,6 +22,7 @@ from leafwise.explain.reasons import (
 )
 from leafwise.explain.stories import Stories, Story
 from leafwise.model.scenario import Outcome
+from leafwise.model.spelling import counted
 from leafwise.model.status import Tone, tone_of
 from leafwise.runtime.record import ActivityRun, ScopeRun
 

@@ -119,10 +119,6 @@ def listed(names: Sequence[str], most: int = 4, word: str = "and") -> str:
     return joined(shown, word)
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def tense(run: ActivityRun, cursor: int, past: str, future: str) -> str:
     return past if run.ended <= cursor else future
 

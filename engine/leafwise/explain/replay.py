@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from leafwise.explain.reasons import MOST_FOLDED, Point, Reason, Topic, counted, plain
+from leafwise.explain.reasons import MOST_FOLDED, Point, Reason, Topic, plain
+from leafwise.model.spelling import counted
 from leafwise.model.status import Tone
 from leafwise.runtime.record import ActivityRun, Record
 

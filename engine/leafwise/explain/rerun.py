@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from leafwise.explain.reasons import MOST_FOLDED, Point, Reason, Topic, counted, listed, named, past_tense, plain
+from leafwise.explain.reasons import MOST_FOLDED, Point, Reason, Topic, listed, named, past_tense, plain
 from leafwise.model.activity_type import Role
+from leafwise.model.spelling import counted
 from leafwise.model.status import Tone
 from leafwise.model.values import Value, preview
 from leafwise.runtime.record import ActivityRun, Record, ScopeRun

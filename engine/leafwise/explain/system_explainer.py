@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from leafwise.explain.reasons import Point, Reason, Topic, Why, counted, ended, named, quoted_error
+from leafwise.explain.reasons import Point, Reason, Topic, Why, ended, named, quoted_error
 from leafwise.model.activity_type import Role
+from leafwise.model.spelling import counted
 from leafwise.model.status import Tone
 from leafwise.model.system import System
 from leafwise.runtime.record import ActivityRun, Record, ScopeRun

@@ -1,4 +1,4 @@
-"""Names in messages: several as one phrase, and suggestions for mistyped ones."""
+"""Words in messages: counts, several names as one phrase, and suggestions for mistyped ones."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,6 +6,10 @@ from collections.abc import Iterable, Sequence
 def joined(words: Sequence[str], last: str = "and") -> str:
     """Join words as a sentence does: `A`, `A and B`, `A, B and C`."""
     return f" {last} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

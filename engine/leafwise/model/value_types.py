@@ -53,14 +53,14 @@ class ValueType(NamedTuple):
         return self._replace(kinds=self.kinds.difference(kinds))
 
     def member(self, name: str | int) -> ValueType:
-        """The type of a property or an item where reading it succeeds; NEVER if there can be none."""
+        """The type of a property or an item where reading it succeeds; IMPOSSIBLE if there can be none."""
         if isinstance(name, int):
-            return (self.items or ANY) if list in self.kinds else NEVER
+            return (self.items or ANY) if list in self.kinds else IMPOSSIBLE
         if dict not in self.kinds:
-            return NEVER
+            return IMPOSSIBLE
         if found := _named(self.properties, name):
             return union(*found)
-        return NEVER if self.closed or _named(self.absent, name) else ANY
+        return IMPOSSIBLE if self.closed or _named(self.absent, name) else ANY
 
     def surely_has(self, name: str) -> bool:
         return any(name.casefold() == each.casefold() for each in self.required)
@@ -83,7 +83,7 @@ def of_kinds(*kinds: type) -> ValueType:
 
 
 ANY = of_kinds(*KIND_NAMES)
-NEVER = of_kinds()
+IMPOSSIBLE = of_kinds()
 """The type that no value has."""
 NULL = of_kinds(NoneType)
 BOOLEAN = of_kinds(bool)
@@ -113,11 +113,11 @@ def object_of(
 
 def union(*types: ValueType) -> ValueType:
     """The type of a value that has any one of these types."""
-    result = NEVER
+    result = IMPOSSIBLE
     for other in types:
         if other is ANY:
             return ANY
-        if result is NEVER:
+        if result is IMPOSSIBLE:
             result = other
         elif other is not result:
             result = _either(result, other)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from leafwise.explain.reasons import Reason, Topic, counted, listed
+from leafwise.explain.reasons import Reason, Topic, listed
 from leafwise.model.activity_type import Role
 from leafwise.model.paths import ActivityPath
 from leafwise.model.pipeline import FindPipeline
+from leafwise.model.spelling import counted
 from leafwise.runtime.record import LATEST, ActivityRun, Record
 from leafwise.views import markdown
 from leafwise.views.breadcrumbs import breadcrumbs, trail

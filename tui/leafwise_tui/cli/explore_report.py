@@ -10,9 +10,9 @@ from rich.cells import cell_len
 
 from leafwise.analysis.explore import Cause, Exploration, Finding, Findings, FolderExploration, Severity, SingleFailure
 from leafwise.analysis.explore.findings.causes import causes_of, names, own_path
-from leafwise.explain.reasons import counted
 from leafwise.files.user.acceptances import ACCEPT_FILE
 from leafwise.model.pipeline import Pipeline
+from leafwise.model.spelling import counted
 from leafwise.model.status import Tone, tone_of
 from leafwise.views.quoting import command_line
 from leafwise.workspace import Workspace

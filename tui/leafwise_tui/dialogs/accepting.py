@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from leafwise.explain.reasons import counted
+from leafwise.model.spelling import counted
 from leafwise_tui.dialogs.file_fields import refusal
 from leafwise_tui.dialogs.form import Field, Form
 from leafwise_tui.interfaces import View

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from leafwise.explain.reasons import counted
 from leafwise.model.problems import InputError
+from leafwise.model.spelling import counted
 from leafwise.model.text import printable
 from leafwise_tui.panels.base import RowPanel
 from leafwise_tui.widgets.styles import StyledText

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rich.cells import cell_len
 
-from leafwise.explain.reasons import counted
 from leafwise.model.pipeline_map import MapNode, PipelineMap
 from leafwise.model.problems import Problem, by_cause
+from leafwise.model.spelling import counted
 from leafwise.model.text import printable
 from leafwise.views.lines import Line, line
 from leafwise.views.map import wording

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from leafwise.analysis.diff.changes import Change, ChangeKind, Rename
-from leafwise.explain.reasons import counted
 from leafwise.model.problems import Problem
+from leafwise.model.spelling import counted
 
 if TYPE_CHECKING:
     from leafwise.analysis.explore.findings.causes import Cause

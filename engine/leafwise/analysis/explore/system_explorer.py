@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from leafwise.analysis.explore.findings.causes import WHO, RootCause
-from leafwise.analysis.explore.search.relevance import Read
+from leafwise.analysis.explore.search.relevance import ValueSource
 from leafwise.analysis.explore.search.replays import Replays
 from leafwise.analysis.explore.search.trials import TrialSearch
 from leafwise.analysis.run_paths import definition_of
@@ -30,18 +30,18 @@ class SystemExplorer:
         """What spares one search's runs the activities that they have in common, if the system can tell those."""
         return None
 
-    def sources_in(self, written: Value) -> Iterator[Read]:
+    def sources_in(self, written: Value) -> Iterator[ValueSource]:
         """What the expressions in a value read."""
         return iter(())
 
-    def sources_of(self, activity: Activity) -> Iterator[Read]:
+    def sources_of(self, activity: Activity) -> Iterator[ValueSource]:
         return self.sources_in(dict(activity.properties))
 
-    def gathered_by(self, activity: Activity) -> Iterable[Read]:
+    def gathered_by(self, activity: Activity) -> Iterable[ValueSource]:
         """The activities whose outputs are part of this one's."""
         return ()
 
-    def returned_sources(self, pipeline: Pipeline) -> list[Read] | None:
+    def returned_sources(self, pipeline: Pipeline) -> list[ValueSource] | None:
         """What a pipeline's return value is made from. None if it has none."""
         return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from leafwise.changes import Change, Changes
+from leafwise.changes import Changes, Forcing
 from leafwise.debug.commands.moves import to_pattern
 from leafwise.debug.debugger import Debugger
 from leafwise.model.problems import Problem
@@ -72,12 +72,14 @@ def show_finding(debugger: Debugger, finding: Finding) -> str:
         return "No run reaches it, so there is no scenario to load."
     before, wanted = debugger.computed.loaded.scenario.activities, as_scenario(finding.scenario).activities
     entries = {
-        path: Change(override, replaces=True) for path, override in wanted.items() if before.get(path) != override
+        path: Forcing(override, replaces=True) for path, override in wanted.items() if before.get(path) != override
     }
     debugger.show(debugger.changes._replace(entries=entries, first=None), [finding.path, *finding.forced])
     return "Its scenario is loaded. u undoes that."
 
 
 def show_row(debugger: Debugger, row: SingleFailure) -> str:
-    debugger.show(debugger.changes._replace(entries={row.path: Change(Override(Outcome.FAIL))}, first=None), [row.path])
+    debugger.show(
+        debugger.changes._replace(entries={row.path: Forcing(Override(Outcome.FAIL))}, first=None), [row.path]
+    )
     return f"{row.path} alone is forced to fail. u undoes that."

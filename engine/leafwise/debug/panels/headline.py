@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from leafwise.debug.debugger import Debugger
-from leafwise.explain.reasons import counted
+from leafwise.model.spelling import counted
 from leafwise.model.status import Tone, tone_of
 from leafwise.model.timespan import clock
 

@@ -4,10 +4,11 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from leafwise.explain.reasons import Reason, Topic, Why, counted, ended, listed, named, plain, quoted_error, tense
+from leafwise.explain.reasons import Reason, Topic, Why, ended, listed, named, plain, quoted_error, tense
 from leafwise.explain.system_explainer import SystemExplainer
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity
+from leafwise.model.spelling import counted
 from leafwise.model.status import NOT_RUN, Tone, tone_of
 from leafwise.model.values import Unknown, as_object, shorten
 from leafwise.runtime.record import LATEST, ActivityRun, PipelineRun

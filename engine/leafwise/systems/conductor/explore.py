@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from leafwise.analysis.explore.search.relevance import ANY_NAME, Read
+from leafwise.analysis.explore.search.relevance import ANY_NAME, ValueSource
 from leafwise.analysis.explore.system_explorer import SystemExplorer
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity, Pipeline
@@ -19,35 +19,35 @@ class ConductorExplorer(SystemExplorer):
     activity_weight = 6  # For a task's scripts and paths.
     reading_words = (".output", "workflow.")
 
-    def sources_in(self, written: Value) -> Iterator[Read]:
+    def sources_in(self, written: Value) -> Iterator[ValueSource]:
         for root, part, name in _REFERENCE.findall(repr(written)):
             if root != "workflow":
-                yield Read("input" if part == "input" else "activity", root)
+                yield ValueSource("input" if part == "input" else "activity", root)
             elif part in ("input", "variables"):
-                yield Read("parameters" if part == "input" else "variables", name)
+                yield ValueSource("parameters" if part == "input" else "variables", name)
 
-    def sources_of(self, activity: Activity) -> Iterator[Read]:
+    def sources_of(self, activity: Activity) -> Iterator[ValueSource]:
         yield from super().sources_of(activity)
         if activity.type in JOINS:
             joined = (*joined_names(activity), *joined_names(activity, "defaultExclusiveJoinTask"))
-            yield from (Read("activity", name) for name in joined)
+            yield from (ValueSource("activity", name) for name in joined)
         elif activity.role is Role.LOOP:
             # A loop's condition reads its own tasks by their bare names.
             condition = str(activity.properties.get("loopCondition"))
             yield from (source for source in self.gathered_by(activity) if source.name in condition)
 
-    def gathered_by(self, activity: Activity) -> Iterable[Read]:
+    def gathered_by(self, activity: Activity) -> Iterable[ValueSource]:
         inside = activity.branches[0].walk() if activity.role is Role.LOOP and activity.branches else ()
-        return [Read("activity", task.name) for task in inside]
+        return [ValueSource("activity", task.name) for task in inside]
 
-    def returned_sources(self, pipeline: Pipeline) -> list[Read]:
+    def returned_sources(self, pipeline: Pipeline) -> list[ValueSource]:
         ending = [source for task in pipeline.walk() if task.type == "TERMINATE" for source in self.sources_of(task)]
         if template := pipeline.settings.get("outputParameters"):
             return [*self.sources_in(template), *ending]
         # Without a template it is the output of whichever task ran last.
         last = pipeline.activities[-1:]
         tasks = (task for each in last for task in (each, *(x for branch in each.branches for x in branch.walk())))
-        return [*(Read("activity", task.name) for task in tasks), *ending]
+        return [*(ValueSource("activity", task.name) for task in tasks), *ending]
 
     def decides(self, activity: Activity) -> bool:
         return super().decides(activity) or activity.type == "TERMINATE"

@@ -6,7 +6,7 @@ from typing import Final
 
 from leafwise.analysis.explore.findings.causes import RootCause
 from leafwise.analysis.explore.search import budget
-from leafwise.analysis.explore.search.relevance import Read
+from leafwise.analysis.explore.search.relevance import ValueSource
 from leafwise.analysis.explore.search.replays import FAIL, Replays
 from leafwise.analysis.explore.search.trials import TrialSearch
 from leafwise.analysis.explore.system_explorer import SystemExplorer
@@ -44,14 +44,14 @@ class FactoryExplorer(SystemExplorer):
     def new_recall(self) -> Recall:
         return Recollection()
 
-    def sources_in(self, written: Value) -> Iterator[Read]:
+    def sources_in(self, written: Value) -> Iterator[ValueSource]:
         for text in expression_texts(written):
             yield from _sources(names_read_in(text))
 
-    def sources_of(self, activity: Activity) -> Iterator[Read]:
+    def sources_of(self, activity: Activity) -> Iterator[ValueSource]:
         return iter(_sources(names_read_by(activity)))
 
-    def returned_sources(self, pipeline: Pipeline) -> list[Read] | None:
+    def returned_sources(self, pipeline: Pipeline) -> list[ValueSource] | None:
         setters = [activity for activity in pipeline.walk() if sets_return_value(activity, pipeline)]
         return [source for setter in setters for source in self.sources_of(setter)] if setters else None
 
@@ -97,5 +97,5 @@ class FactoryExplorer(SystemExplorer):
 
 
 @lru_cache(maxsize=KEPT)
-def _sources(names: Names) -> list[Read]:
-    return [Read(kind, name) for kind in _KINDS for function, name in names if function == kind]
+def _sources(names: Names) -> list[ValueSource]:
+    return [ValueSource(kind, name) for kind in _KINDS for function, name in names if function == kind]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from leafwise.explain.reasons import counted
 from leafwise.model.pipeline_map import MapNode, PipelineMap
 from leafwise.model.problems import Problem
+from leafwise.model.spelling import counted
 from leafwise.runtime.secrets.recognising import with_credentials_masked
 from leafwise.views.lines import Line, Piece, heading, line
 from leafwise.views.map import wording

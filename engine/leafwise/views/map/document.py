@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from leafwise.explain.reasons import counted
 from leafwise.model.pipeline_map import MapNode, PipelineMap, missing_from, reach
+from leafwise.model.spelling import counted
 from leafwise.views import markdown, mermaid
 from leafwise.views.map import wording
 from leafwise.views.map.rows import is_shared

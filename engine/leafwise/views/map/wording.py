@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from leafwise.explain.reasons import counted
 from leafwise.model.pipeline_map import MapCall, MapNode, PipelineMap, missing_from
 from leafwise.model.resources import DataUse, Trigger
+from leafwise.model.spelling import counted
 
 TRIGGERED, UNSTARTED, CIRCULAR = "Started by a trigger", "No trigger and no caller", "Called only in a circle"
 IDLE_TRIGGERS, UNREADABLE = "Triggers that lack a pipeline", "Files that cannot be read"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from leafwise.explain.reasons import counted
 from leafwise.model.pipeline_map import PipelineMap
+from leafwise.model.spelling import counted
 from leafwise.model.text import printable
 from leafwise.views.lines import Line
 from leafwise.views.map import wording

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from leafwise.analysis.coverage import PipelineCoverage
-from leafwise.explain.reasons import counted
 from leafwise.files.filesystem import SUFFIXES
+from leafwise.model.spelling import counted
 from leafwise.testing import Result, Suite, Verdict, run_tests
 from leafwise.views.quoting import command_line
 from leafwise_tui.cli.options import PLAIN_PATH, json_option, paths_argument

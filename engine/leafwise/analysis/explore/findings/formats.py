@@ -6,8 +6,8 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from leafwise.analysis.explore.findings.causes import Cause, Severity, own_path
-from leafwise.explain.reasons import counted
 from leafwise.model.acceptance import FindingKind
+from leafwise.model.spelling import counted
 from leafwise.views import markdown, sarif
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from leafwise.analysis.explore.findings.causes import Cause, Finding, Severity, causes_of
-from leafwise.explain.reasons import counted
 from leafwise.model.acceptance import WILDCARD, Acceptance
 from leafwise.model.paths import resolve_all
 from leafwise.model.pipeline import FindPipeline, Pipeline
 from leafwise.model.problems import Problem
+from leafwise.model.spelling import counted
 
 
 class SingleFailure(NamedTuple):

@@ -6,12 +6,12 @@ from leafwise.analysis.explore.findings.causes import CIRCUMSTANCES, WHO, Intent
 from leafwise.analysis.explore.handlers import failure_links
 from leafwise.analysis.run_paths import definition_of, path_in_any_pass
 from leafwise.explain import Explainer
-from leafwise.explain.reasons import counted
 from leafwise.explain.stories import Stories
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity, Branch, Pipeline
 from leafwise.model.scenario import LEFT_UNKNOWN
+from leafwise.model.spelling import counted
 from leafwise.model.status import SKIPPED, Tone, tone_of
 from leafwise.model.values import Value, preview, shorten
 from leafwise.runtime.edges import holds_on

@@ -13,7 +13,7 @@ from leafwise.model.values import Value
 ANY_NAME = ""
 
 
-class Read(NamedTuple):
+class ValueSource(NamedTuple):
     """Something that an expression reads. Its name is folded, and is ANY_NAME if it is computed."""
 
     kind: Literal["activity", "input", "variables", "parameters"]
@@ -31,7 +31,7 @@ class Relevance:
         self._pipeline, self._of_callee = pipeline, of_callee
         self._explorer = explorer = pipeline.system.explorer
         self._activities = [each for each in pipeline.walk() if each.inactive_as is None]
-        self._origins: dict[Activity, set[Read]] = {}
+        self._origins: dict[Activity, set[ValueSource]] = {}
         self._parameters: dict[tuple[str, ...], list[str]] = {}
         self.returned = list(explorer.returned_sources(pipeline) or ()) if returns else []
         deciding = (source for activity in self._activities for source in self._deciding(activity))
@@ -53,15 +53,16 @@ class Relevance:
     def uses_result(self, activity: Activity) -> bool:
         """Whether anything goes by an activity's result, or could fail on it."""
         return (
-            self.reads("activity", activity.name) or Read("activity", self._pipeline.fold(activity.name)) in self._tried
+            self.reads("activity", activity.name)
+            or ValueSource("activity", self._pipeline.fold(activity.name)) in self._tried
         )
 
     @cached_property
-    def _tried(self) -> set[Read]:
+    def _tried(self) -> set[ValueSource]:
         readers = filter(self._explorer.can_fail_on_values, self._activities)
         return {source for reader in readers for source in self._explorer.sources_of(reader)}
 
-    def origins(self, activity: Activity) -> set[Read]:
+    def origins(self, activity: Activity) -> set[ValueSource]:
         """Everything that an activity's own decision comes from."""
         if activity not in self._origins:
             own = self._explorer.sources_of(activity) if activity.kind.filters else self._deciding(activity)
@@ -91,7 +92,7 @@ class Relevance:
         own = (each for each in self._activities if each.kind.filters or self._explorer.decides(each))
         return [*own, *(each for each in self._calls if self.reads("activity", each.name))]
 
-    def behind(self, sources: Iterable[Read]) -> set[Read]:
+    def behind(self, sources: Iterable[ValueSource]) -> set[ValueSource]:
         """Some sources, and all that their values are made from."""
         found = set(sources)
         waiting = list(found)
@@ -101,12 +102,12 @@ class Relevance:
             waiting += fresh
         return found
 
-    def _deciding(self, activity: Activity) -> Iterable[Read]:
+    def _deciding(self, activity: Activity) -> Iterable[ValueSource]:
         if activity.role is Role.CALL:
             return self._passed(activity, returns=False)
         return self._explorer.sources_of(activity) if self._explorer.decides(activity) else ()
 
-    def _made_from(self, source: Read) -> Iterator[Read]:
+    def _made_from(self, source: ValueSource) -> Iterator[ValueSource]:
         pipeline, sources_of = self._pipeline, self._explorer.sources_of
         if source.kind == "variables":
             for writer in (each for each in self._activities if each.kind.sets_variables):
@@ -121,7 +122,7 @@ class Relevance:
                     yield from sources_of(activity)
                     yield from self._explorer.gathered_by(activity)
 
-    def _passed(self, call: Activity, *, returns: bool) -> Iterator[Read]:
+    def _passed(self, call: Activity, *, returns: bool) -> Iterator[ValueSource]:
         """What a call reads, less the arguments that make no difference to the called pipeline."""
         system, callee = self._pipeline.system, self._of_callee(call, returns)
         properties: dict[str, Value] = dict(call.properties)
@@ -133,5 +134,5 @@ class Relevance:
         return self._explorer.sources_in(properties)
 
 
-def _overlap(one: set[Read], other: set[Read]) -> bool:
+def _overlap(one: set[ValueSource], other: set[ValueSource]) -> bool:
     return bool(one and other) and (not one.isdisjoint(other) or any(each.name == ANY_NAME for each in one | other))

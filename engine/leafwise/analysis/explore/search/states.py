@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from leafwise.analysis.explore.search.evidence import choice_made
-from leafwise.analysis.explore.search.relevance import ANY_NAME, Read, Relevance
+from leafwise.analysis.explore.search.relevance import ANY_NAME, Relevance, ValueSource
 from leafwise.analysis.explore.search.summary import Entries
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Pipeline
@@ -17,7 +17,7 @@ class States:
     def __init__(self, pipeline: Pipeline, relevance: Relevance) -> None:
         self._pipeline, self._relevance = pipeline, relevance
         explorer = pipeline.system.explorer
-        self._last_read: dict[Read, int] = {}
+        self._last_read: dict[ValueSource, int] = {}
         """The rank in the file of the last activity on which each source can have an effect."""
         for activity in sorted(pipeline.walk(), key=lambda each: each.order):
             if explorer.can_fail_on_values(activity):
@@ -45,26 +45,26 @@ class States:
         return run.path, repr((pending, caught, settings, list(self._seen(run, earlier, entries, live))))
 
     def _seen(
-        self, run: ActivityRun, earlier: list[ActivityRun], entries: Entries, live: set[Read]
+        self, run: ActivityRun, earlier: list[ActivityRun], entries: Entries, live: set[ValueSource]
     ) -> Iterator[object]:
         fold, variables = self._pipeline.fold, run.frame.variables
 
-        def is_live(source: Read) -> bool:
+        def is_live(source: ValueSource) -> bool:
             return source in live or source._replace(name=ANY_NAME) in live
 
         for name in variables.names():
-            if is_live(Read("variables", fold(name))):
+            if is_live(ValueSource("variables", fold(name))):
                 yield name, (write := variables.as_of(name, run.began)) and write.value
         for each in earlier:
             if each.activity in self._returning and each.started and not each.error:
                 yield each.inputs
             if each.ended <= run.began and (
-                is_live(Read("activity", name := fold(each.name))) or is_live(Read("input", name))
+                is_live(ValueSource("activity", name := fold(each.name))) or is_live(ValueSource("input", name))
             ):
                 yield each.path, each.status, each.output, each.error and each.error[:2]
             # What was assumed of an unknown binds later questions about it.
             if any(map(is_live, self._relevance.origins(each.activity))):
                 yield each.path, choice_made(each), [x for x in entries.items() if x[0].startswith(f"{each.path}/")]
 
-    def _live_from(self, order: int) -> set[Read]:
+    def _live_from(self, order: int) -> set[ValueSource]:
         return self._relevance.behind(source for source, last in self._last_read.items() if last >= order)

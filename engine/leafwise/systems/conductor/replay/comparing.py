@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-from leafwise.explain.reasons import counted, listed, plain
+from leafwise.explain.reasons import listed, plain
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity
 from leafwise.model.replay import Difference, Gap, Replay
 from leafwise.model.scenario import NO_OVERRIDE, UNSET, Outcome, Override
+from leafwise.model.spelling import counted
 from leafwise.model.status import NOT_RUN
 from leafwise.model.values import Value, as_list, as_object, holds_unknown, preview
 from leafwise.runtime.record import ActivityRun, PipelineRun

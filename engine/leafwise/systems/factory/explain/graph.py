@@ -5,24 +5,12 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from leafwise.explain.reasons import (
-    Point,
-    Reason,
-    Topic,
-    Why,
-    counted,
-    ended,
-    listed,
-    named,
-    needs,
-    plain,
-    quoted_error,
-    tense,
-)
+from leafwise.explain.reasons import Point, Reason, Topic, Why, ended, listed, named, needs, plain, quoted_error, tense
 from leafwise.explain.system_explainer import SystemExplainer
 from leafwise.model.activity_type import Role
 from leafwise.model.graph import Link
 from leafwise.model.pipeline import Branch
+from leafwise.model.spelling import counted
 from leafwise.model.status import FAILED, SKIPPED, SUCCEEDED, Tone
 from leafwise.model.system import System
 from leafwise.runtime.edges import counts_as_failed, deciders, edge_holds, ending_of, holds_on, stand_ins, taking_over

@@ -6,7 +6,7 @@ from types import NoneType
 from leafwise.model.expression_errors import ExpressionError, refusal
 from leafwise.model.sizes import derive
 from leafwise.model.spelling import nearest
-from leafwise.model.value_types import ANY, NEVER, NULL, REST, ValueType, type_of, union
+from leafwise.model.value_types import ANY, IMPOSSIBLE, NULL, REST, ValueType, type_of, union
 from leafwise.model.values import OpenObject, Unknown, Value, may_be, shorten, type_name
 from leafwise.systems.factory.expressions.characters import upper
 
@@ -60,9 +60,9 @@ def _member_type(whole: ValueType, key: Value) -> ValueType:
         return whole.member(key)
     if isinstance(key, Unknown):
         is_property = whole.may_be(dict) and may_be(key, str)
-        properties = NEVER if not is_property else union(*whole.properties.values()) if whole.closed else ANY
-        return union(properties, whole.member(0) if may_be(key, int) else NEVER)
-    return whole.member(key) if type(key) is int and key >= 0 else NEVER
+        properties = IMPOSSIBLE if not is_property else union(*whole.properties.values()) if whole.closed else ANY
+        return union(properties, whole.member(0) if may_be(key, int) else IMPOSSIBLE)
+    return whole.member(key) if type(key) is int and key >= 0 else IMPOSSIBLE
 
 
 def _impossible_member(owner: Value, key: Value, is_fit: bool) -> ExpressionError:

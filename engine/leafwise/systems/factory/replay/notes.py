@@ -1,7 +1,8 @@
 """What an import has to tell: its differences, gaps and guesses."""
 
-from leafwise.explain.reasons import counted, listed, plain
+from leafwise.explain.reasons import listed, plain
 from leafwise.model.replay import Difference, Gap
+from leafwise.model.spelling import counted
 from leafwise.model.status import CANCELLED, IN_PROGRESS, NOT_RUN
 from leafwise.model.values import MASK, preview
 from leafwise.runtime.replaying import differing

@@ -7,7 +7,7 @@ from types import NoneType
 from leafwise.model import value_types
 from leafwise.model.expression_errors import ExpressionError, UnknownMetError, refusal
 from leafwise.model.sizes import measure
-from leafwise.model.value_types import NEVER, NULL, REST, ValueType, array_of, type_of
+from leafwise.model.value_types import IMPOSSIBLE, NULL, REST, ValueType, array_of, type_of
 from leafwise.model.values import Unknown, Value, may_be, type_name
 from leafwise.systems.factory.expressions.access import find_key
 from leafwise.systems.factory.expressions.characters import from_units, to_units
@@ -77,7 +77,9 @@ def length(sequence: str | list[Value]) -> int:
 
 def _end_type(sequence: Value) -> ValueType:
     whole, is_split = type_of(sequence), isinstance(sequence, Unknown) and sequence.function == "split"
-    return value_types.union(whole.member(0), whole.only(str), NULL if whole.may_be(list) and not is_split else NEVER)
+    return value_types.union(
+        whole.member(0), whole.only(str), NULL if whole.may_be(list) and not is_split else IMPOSSIBLE
+    )
 
 
 def _part_type(name: str, sequence: Value, count: Value) -> ValueType:
@@ -129,7 +131,7 @@ def _combined_type(name: str, *containers: Value) -> ValueType:
     if arrays and objects:
         raise _mixed(name, arrays[0], objects[0])
     array = array_of(value_types.union(*[type_of(each).member(0) for each in containers]))
-    return value_types.union(NEVER if objects else array, NEVER if arrays else value_types.OBJECT)
+    return value_types.union(IMPOSSIBLE if objects else array, IMPOSSIBLE if arrays else value_types.OBJECT)
 
 
 def _mixed(name: str, one: Value, other: Value) -> ExpressionError:

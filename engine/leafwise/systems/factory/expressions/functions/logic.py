@@ -7,7 +7,7 @@ from leafwise.model import value_types
 from leafwise.model.expression_errors import ExpressionError, refusal
 from leafwise.model.limits import LimitExceededError
 from leafwise.model.sizes import derive
-from leafwise.model.value_types import ANY, NEVER, NULL, ValueType, type_of, union
+from leafwise.model.value_types import ANY, IMPOSSIBLE, NULL, ValueType, type_of, union
 from leafwise.model.values import Unknown, Value, may_be, type_name
 from leafwise.systems.factory.expressions.characters import collation_key
 from leafwise.systems.factory.expressions.context import Context, Evaluator
@@ -27,7 +27,7 @@ def _attempt(argument: Evaluator, context: Context) -> tuple[Value, ValueType, E
     try:
         value = argument(context)
     except ExpressionError as error:
-        return None, NEVER, error
+        return None, IMPOSSIBLE, error
     except LimitExceededError:
         return None, ANY, None
     return value, type_of(value), None
@@ -90,7 +90,7 @@ def coalesce(context: Context, *arguments: Evaluator) -> Value:
         return candidates[0] if candidates else None
     # Every candidate counts, as a parameter that nobody gave can be null whatever its declaration.
     types = [type_of(candidate) for candidate in candidates]
-    null = NULL if all(each.may_be(NoneType) for each in types) else NEVER
+    null = NULL if all(each.may_be(NoneType) for each in types) else IMPOSSIBLE
     return derive("coalesce", candidates, union(null, *[each.without(NoneType) for each in types]))
 
 
