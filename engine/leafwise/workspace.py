@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
@@ -14,11 +14,10 @@ from leafwise.files.project.catalog import Catalog
 from leafwise.files.project.recognition import Formats
 from leafwise.model.overlay import fit_parameters
 from leafwise.model.paths import resolve, unknown_path
-from leafwise.model.pipeline import Pipeline, called_by, reached_from
-from leafwise.model.place import Position
+from leafwise.model.pipeline import Pipeline, reached_from
 from leafwise.model.problems import InputError, Problem
 from leafwise.model.scenario import Binding, Scenario
-from leafwise.model.spelling import choices, suggest
+from leafwise.picking import PipelinesByName, picked
 from leafwise.registry import SYSTEMS
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.record import Record
@@ -50,7 +49,7 @@ class Workspace:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._plans = Plans()
-        self.pipelines: Mapping[str, Pipeline] = _Pipelines(self)
+        self.pipelines: Mapping[str, Pipeline] = PipelinesByName(catalog, lambda: self.all_pipelines)
         """By name: those of a folder, or those of a file and whatever they call."""
 
     def run(
@@ -299,26 +298,7 @@ class Workspace:
 
     def pick(self, name: str | None = None, scenario: Scenario | None = None) -> Pipeline:
         """The pipeline that is meant: by name, by the scenario or its trigger, or as the one that no other calls."""
-        where = Position(str(self.catalog.root))
-        if name is None and scenario is not None and scenario.pipeline_name:
-            name, where = scenario.pipeline_name, scenario.place_of("", "name").position
-        if name is not None:
-            if name in self.pipelines:
-                return self.pipelines[name]
-            raise self.catalog.broken(name) or InputError.at(
-                where, "unknown-pipeline", f"there is no pipeline '{name}'", suggest(name, self.pipelines)
-            )
-        candidates = self._named_by(scenario) or self.catalog.everything()
-        if scenario is not None and scenario.trigger is not None:
-            from leafwise.triggering import started_pipeline
-
-            return started_pipeline(scenario, candidates, self.catalog)
-        called = {called_by(a, caller, self.catalog.find) for caller in candidates[:200] for a in caller.walk()}
-        entries = [pipeline for pipeline in candidates if pipeline not in called] or candidates
-        if len(entries) > 1:
-            fix = f"pick one with --pipeline, such as {choices([pipeline.name for pipeline in entries])}"
-            raise InputError.at(where, "several-pipelines", f"there are {len(candidates)} pipelines here", fix)
-        return entries[0]
+        return picked(self.catalog, self.pipelines, name, scenario)
 
     def prepare(self, pipeline: Pipeline, scenario: Scenario) -> Scenario:
         """The scenario as a run takes it. Raises if it does not fit, or if a called pipeline's file is broken."""
@@ -363,37 +343,6 @@ class Workspace:
             unknown_path(path, at.position, pipeline, find, record.generated_paths(), self.catalog.everything())
             for path, at in places.items()
         ]
-
-    def _named_by(self, scenario: Scenario | None) -> list[Pipeline]:
-        if scenario is None or scenario.pipeline_file is None or not self.catalog.is_folder:
-            return []
-        wanted = Path(scenario.pipeline_file).resolve()
-        return [pipeline for pipeline in self.catalog.everything() if pipeline.place.path.resolve() == wanted]
-
-
-class _Pipelines(Mapping[str, Pipeline]):
-    """A workspace's pipelines by name. Looking one up does not read the others."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
-    def __getitem__(self, name: str) -> Pipeline:
-        workspace = self._workspace
-        found = workspace.catalog.find(name)
-        if found is None and not workspace.catalog.is_folder:
-            found = next((each for each in workspace.all_pipelines if each.name.casefold() == name.casefold()), None)
-        if found is None:
-            raise KeyError(name)
-        return found
-
-    def __iter__(self) -> Iterator[str]:
-        return iter({each.name.casefold(): each.name for each in self._workspace.all_pipelines}.values())
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
 
 
 def as_scenario(given: ScenarioLike) -> Scenario:

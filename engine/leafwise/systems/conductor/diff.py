@@ -11,18 +11,9 @@ from leafwise.model.values import Value, as_object, as_text
 from leafwise.systems.conductor.expressions.jsonpaths import parse_path
 from leafwise.systems.conductor.expressions.templates import paths_in
 from leafwise.systems.conductor.formats.workflows import DEFINITION_FOLDERS
+from leafwise.systems.conductor.rules.policy import DEFINITION_DEFAULTS
 from leafwise.systems.conductor.task_types import JOINS, definition_of, is_optional, is_permissive, joined_names
 
-_DEFINITION_DEFAULTS: dict[str, Value] = {
-    **dict.fromkeys(("timeoutSeconds", "totalTimeoutSeconds", "pollTimeoutSeconds"), 0),
-    **dict.fromkeys(("maxRetryDelaySeconds", "backoffJitterMs"), 0),
-    "retryCount": 3,
-    "retryDelaySeconds": 60,
-    "retryLogic": "FIXED",
-    "backoffScaleFactor": 1,
-    "timeoutPolicy": "TIME_OUT_WF",
-    "responseTimeoutSeconds": 3600,
-}
 _SCRIPTS = ("loopCondition", "expression", "caseExpression")
 _NAMING = ("joinOn", "defaultExclusiveJoinTask")
 _IN_TEMPLATE = re.compile(r"(?<=\$\{)[^.}\[]+")
@@ -93,4 +84,4 @@ class ConductorDiffer(SystemDiffer):
 
 def _definition(written: Value) -> Value:
     given = {key: value for key, value in as_object(written).items() if key != "name" and value is not None}
-    return {**_DEFINITION_DEFAULTS, **given}
+    return {**DEFINITION_DEFAULTS, **given}

@@ -10,6 +10,16 @@ from leafwise.model.values import Value, as_object, as_text
 from leafwise.runtime.plans import Plans
 from leafwise.systems.conductor.task_types import JOINS, as_count, definition_of
 
+_DEFAULT_COUNTS = {
+    **dict.fromkeys(("timeoutSeconds", "totalTimeoutSeconds", "pollTimeoutSeconds"), 0),
+    **dict.fromkeys(("maxRetryDelaySeconds", "backoffJitterMs"), 0),
+    "retryCount": 3,
+    "retryDelaySeconds": 60,
+    "backoffScaleFactor": 1,
+    "responseTimeoutSeconds": HOUR,
+}
+DEFINITION_DEFAULTS: dict[str, Value] = {**_DEFAULT_COUNTS, "retryLogic": "FIXED", "timeoutPolicy": "TIME_OUT_WF"}
+"""What the server takes for each setting that a task definition leaves out."""
 _NEVER_RETRIED = (Role.CHOICE, Role.GROUP, Role.LOOP)
 
 
@@ -30,19 +40,19 @@ class TaskPolicy:
         """Whether its retries are written anywhere, and are not just the defaults."""
         self._settings = as_object(written)
         self.total = self._count("totalTimeoutSeconds")
-        self.retries = as_count(retries, self._count("retryCount", 3 if is_defined else 0))
+        self.retries = as_count(retries, self._count("retryCount") if is_defined else 0)
         if role in _NEVER_RETRIED or kind in JOINS:
             self.retries = 0
-        self._response = self._count("responseTimeoutSeconds", HOUR) if is_defined and role is Role.WORK else 0
+        self._response = self._count("responseTimeoutSeconds") if is_defined and role is Role.WORK else 0
         self._first_limit = self._limit(0)
 
     def delay(self, retry: int, chance: int) -> float:
         """The wait before a retry, counted from 1. `chance` is a random number."""
         growth = {
-            "LINEAR_BACKOFF": self._count("backoffScaleFactor", 1) * retry,
+            "LINEAR_BACKOFF": self._count("backoffScaleFactor") * retry,
             "EXPONENTIAL_BACKOFF": 1 << min(retry - 1, 64),
         }
-        wait = self._count("retryDelaySeconds", 60) * growth.get(as_text(self._settings.get("retryLogic")), 1)
+        wait = self._count("retryDelaySeconds") * growth.get(as_text(self._settings.get("retryLogic")), 1)
         jitter = chance % (min(self._count("backoffJitterMs"), LONGEST) + 1)
         return min(wait, self._count("maxRetryDelaySeconds") or LONGEST, LONGEST) + (jitter / 1000 if jitter else 0)
 
@@ -63,11 +73,11 @@ class TaskPolicy:
         silence = TimeLimit(self._response, "responseTimeoutSeconds", False) if self._response else None
         return min(limits or self._by_policy(spent, "pollTimeoutSeconds"), default=silence)
 
-    def _count(self, key: str, default: int = 0) -> int:
-        return as_count(self._settings.get(key), default)
+    def _count(self, key: str) -> int:
+        return as_count(self._settings.get(key), _DEFAULT_COUNTS[key])
 
     def _by_policy(self, spent: float, *keys: str) -> list[TimeLimit]:
-        policy = self._settings.get("timeoutPolicy", "TIME_OUT_WF")
+        policy = self._settings.get("timeoutPolicy", DEFINITION_DEFAULTS["timeoutPolicy"])
         seconds = {key: min(self._count(key), LONGEST) for key in keys if self._count(key)}
         return [
             TimeLimit(max(length - spent, 0) if key == "totalTimeoutSeconds" else length, key, policy == "TIME_OUT_WF")
