@@ -82,7 +82,7 @@ def test_shared_callees_with_arguments_and_return_values(tmp_path, seed, key):
 
 
 @pytest.mark.parametrize(
-    ("seed", "key"), [(52, "activities"), *product([31, 44, 72, 79, 214, 366, 991, 1037, 2374], ["steps"])]
+    ("seed", "key"), [(52, "activities"), *product([31, 44, 72, 79, 214, 366, 991, 1037, 1256, 2374], ["steps"])]
 )
 def test_a_caller_that_rules_out_the_arguments_for_which_a_finding_was_first_shown(tmp_path, seed, key):
     compare(tmp_path, calling_project(seed, key), {"mode": [*"abc"]}, is_symbolic=False)

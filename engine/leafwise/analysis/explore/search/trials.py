@@ -187,7 +187,9 @@ class TrialSearch:
             self._replays.show(FindingKind.HIDDEN_FAILURE, unnoticed(record) or call, record, simplest)
         for passage, findings in inner.passages.items():
             is_free = _is_free(passage, called) and not (passage.result and call.error)
-            is_open = is_free or trial.passages.get(path) == passage
+            # A finding that needs no entry gets no trial of its own, and shows wherever the call is left alone.
+            is_plain = not (passage.guard or findings[0][1].way.inside(path, pinned=True) or path in trial.passages)
+            is_open = is_free or (is_plain and not call.error) or trial.passages.get(path) == passage
             has_room = is_open and (way.result.succeeds or not passage.result)
             if has_room and (wanted := [each for each in findings if summary.wants(each[0], way)]):
                 simplest = self._simplest(proof, way, made)[0] if is_free else way
