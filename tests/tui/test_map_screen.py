@@ -42,6 +42,14 @@ async def test_the_debugger_shows_the_map_on_its_pipeline_and_gets_back(factory)
         assert "Nightly" in user.first_line
 
 
+@pytest.mark.parametrize("keys", ["enter", "enter c"])
+@keyed
+async def test_a_narrow_footer_keeps_the_way_back_to_the_map(factory, keys):
+    async with using(factory, size=(80, 24)) as user:
+        await user.press(keys)
+        assert " M map " in user.screen.splitlines()[-1]
+
+
 @keyed
 async def test_the_details_lead_to_callers_and_to_the_users_of_data(factory):
     async with using(factory) as user:

@@ -69,6 +69,7 @@ class LeafwiseApp(App[None]):
         self.view: DebugScreen | None = None
         self.tour: Tour | None = None
         self.lesson_title = ""
+        self.has_shown_map = False
         self.keyboard = Keyboard(self, super().on_event)
         self._start = start
         self._plays_at_once = pace is not None
@@ -166,6 +167,7 @@ class LeafwiseApp(App[None]):
             from leafwise_tui.screen.map_screen import MapScreen
 
             current = self.view.debugger.computed.loaded.pipeline if self.view else None
+            self.has_shown_map = True
             self.push_screen(MapScreen(self, workspace, pick, current, go_back))
 
     def choose_neighbour(self, debugger: Debugger, *, lists_examples: bool = True) -> None:

@@ -35,6 +35,7 @@ class Host(Protocol):
     pace: float
     tour: Tour | None
     lesson_title: str
+    has_shown_map: bool
 
     def choose_neighbour(self, debugger: Debugger) -> None: ...
     def show_map(self, debugger: Debugger) -> None: ...

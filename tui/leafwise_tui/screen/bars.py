@@ -139,6 +139,9 @@ class KeyStrip(Bar):
         preferred: Sequence[str] = ()
         if debugger.is_finished and self.view.coach is None:
             preferred = ("?", "q", "d", *_KEYS_AT_END) if debugger.record.root.error else _KEYS_AT_END
+        if self.view.host.has_shown_map and self.view.coach is None:
+            # Whoever came from the map would otherwise try `q` to get back.
+            preferred = ("?", "q", "M", *preferred)
         return {each.keys[0]: each.word for each in self.view.keymap.footer(width, preferred)}
 
 
