@@ -38,12 +38,17 @@ def test_the_text_answers_first_and_says_what_is_stopped_or_missing(cli, factory
     text = re.sub(" +", " ", cli("map", factory).stdout)
     assert text.startswith("4 pipelines: 1 with a trigger, 1 called, 2 that nothing here starts.\n")
     for said in (
-        "Nightly stopped: every day at 02:00 UTC",
+        "Nightly stopped (every day at 02:00 UTC)",
         "Old its calls are deactivated",
         "Gone not found here",
         "Lost starts Removed, not found here",
     ):
         assert said in text
+
+
+def test_a_pipeline_with_a_trigger_says_if_it_is_also_called(cli, factory):
+    save(factory, "pipeline", "Backfill", activities=[call("Nightly")])
+    assert re.search(r"Started by a trigger \(1\)\s+Nightly +also called; stopped", cli("map", factory).stdout)
 
 
 def test_one_pipeline_tells_what_leads_to_it(cli, factory):

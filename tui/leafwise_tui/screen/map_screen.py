@@ -278,6 +278,6 @@ class MapScreen(KeyedScreen, inherit_bindings=False):
             words = {Trigger: "debug as this trigger would", MapNode: "go there", DataUse: "who writes and reads it"}
             keys |= {"enter": words.get(type(target), "debug"), "escape": "back"}
         else:
-            keys |= {"←→": "fold", "tab": "debug as a trigger" if node and node.triggers else "details"}
+            keys |= {"←→": "fold", "tab": "pick a trigger" if node and node.triggers else "details"}
             keys["escape"] = "clear" if self.calls.text else "back" if self._current or self._go_back else "quit"
         return [mark for key, word in keys.items() for mark in ((f" {key}", "bold key"), (f" {word} ", "plain"))]

@@ -82,5 +82,5 @@ def _calls(node: MapNode) -> Iterator[Line]:
 
 def _places(activities: list[str]) -> Piece:
     if len(activities) == 1:
-        return (f"  at {activities[0]}", "dim")
-    return (f"  at {len(activities):,} places" if activities else "  after a failure", "dim")
+        return (f"  in the activity {activities[0]}", "dim")
+    return (f"  in {len(activities):,} activities" if activities else "  after a failure", "dim")

@@ -52,7 +52,7 @@ def overview(found: PipelineMap, is_open: IsOpen, *, sets_shared_apart: bool = F
         "Called by many, and left out above": apart,
     }
     for title, nodes in sections.items():
-        yield from _section(title, [(node, _note(node)) for node in nodes], is_open, apart)
+        yield from _section(title, [(node, _entry_note(node)) for node in nodes], is_open, apart)
     if idle := list(wording.idle_triggers(found)):
         yield _heading(wording.IDLE_TRIGGERS, len(idle))
         yield from (MapRow(trigger.name, note=(why, "warning")) for trigger, why in idle)
@@ -108,6 +108,11 @@ def _called(route: Route, calls: Iterable[MapCall]) -> Iterator[MapRow]:
         elif not call.activities:
             note = ("after a failure", "warning")
         yield MapRow(node.label_beside(route[-1]), "plain", note, len(route), (*route, node))
+
+
+def _entry_note(node: MapNode) -> Piece:
+    words, style = _note(node)
+    return ("also called; " * bool(node.triggers and node.callers) + words, style)
 
 
 def _note(node: MapNode) -> Piece:

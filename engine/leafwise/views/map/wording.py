@@ -32,7 +32,8 @@ def caveats(found: PipelineMap) -> Iterator[str]:
 
 
 def when(trigger: Trigger) -> str:
-    return "stopped: " * (trigger.is_started is False) + (trigger.schedule or trigger.type)
+    schedule = trigger.schedule or trigger.type
+    return f"stopped ({schedule})" if trigger.is_started is False else schedule
 
 
 def data(use: DataUse) -> str:
