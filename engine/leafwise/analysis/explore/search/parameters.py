@@ -62,8 +62,11 @@ class Parameters:
         value = values.get(name, self._defaults.get(name, UNSET))
         return None if value == LEFT_UNKNOWN else _answer(atom, value)
 
-    def meeting(self, guard: Answers, values: Mapping[str, Value]) -> dict[str, Value]:
-        """Some values, changed to meet a guard. A parameter for which no value is found becomes unknown."""
+    def meeting(self, guard: Answers, values: Mapping[str, Value], *, may_fill: bool = False) -> dict[str, Value]:
+        """Some values, changed to meet a guard. A parameter for which no value is found becomes unknown.
+
+        Only an unknown stands for any text, so one that must merely not be empty gets a value only with `may_fill`.
+        """
         asked: dict[str, list[tuple[Atom, bool]]] = {}
         for atom, answer in guard:
             if found := subject_of(atom, self.names):
@@ -75,7 +78,7 @@ class Parameters:
             declared = self._pipeline.parameters.get(name)
             kind = declared.type if declared else None
             is_plain = kind != SECURE_STRING and all(atom.subject in self.names for atom, _ in answers)
-            shown = (each for each in _samples(answers) if not is_written_secret(each, name))
+            shown = (each for each in _samples(answers, may_fill) if not is_written_secret(each, name))
             samples = (each for each in shown if is_plain and fits(each, kind))
             fitting = (each for each in samples if all(_answer(atom, each) is answer for atom, answer in answers))
             if (value := next(fitting, LEFT_UNKNOWN)) != LEFT_UNKNOWN or name in self._defaults:
@@ -99,11 +102,12 @@ def _answer(atom: Atom, value: Value | Unset) -> bool | None:
     return relates(converted(value, atom.conversions), atom.relation, atom.value)
 
 
-def _samples(answers: list[tuple[Atom, bool]]) -> Iterator[Value]:
+def _samples(answers: list[tuple[Atom, bool]], may_fill: bool) -> Iterator[Value]:
     for atom in (atom for atom, _ in answers if "length" not in atom.conversions):
         near = (atom.value, atom.value + 1, atom.value - 1) if is_number(atom.value) else ()
         yield from near or [atom.value]
         yield from map(str, near)
-    # Only an unknown stands for any text or list, so no sample is offered for one that must merely hold something.
     is_filled = all(atom.conversions[-1:] == ("length",) for atom, _ in answers)
     yield from ("", []) if is_filled else _SAMPLES
+    if may_fill:
+        yield "any"

@@ -14,6 +14,7 @@ from leafwise.files.user.overrides import write_override
 from leafwise.model.scenario import UNSET
 from leafwise.model.values import same
 from leafwise.systems.factory.symbolic.diagrams import World, world_of
+from leafwise.systems.factory.symbolic.instances import Instance
 from leafwise.systems.factory.symbolic.versions import Versions
 
 _IDLE_WORK, _IDLE_RUNS = 3000, 24
@@ -28,7 +29,10 @@ class WorldTrials:
 
     def unsteered(self, decisions: dict[int, bool]) -> list[Trial]:
         """Trials for a world's failures and values, from which a run is left to choose its branches."""
-        return list(dict.fromkeys(self._trial(decisions, pinned=pinned) for pinned in (False, True)))
+        loose, pinned = (self._trial(decisions, pinned=pinned) for pinned in (False, True))
+        # The two sides of a changed call end independently in a model, so their pins may contradict each other.
+        is_possible = len({each.subject for each in pinned}) == len(pinned)
+        return [loose, pinned] if is_possible and pinned != loose else [loose]
 
     def steered(self, decisions: dict[int, bool], red: Side | None) -> Iterator[Trial]:
         """Trials for a world: its failures and values, with a choice wherever a run would not make it unasked."""
@@ -68,10 +72,14 @@ class WorldTrials:
         world, holds, found = world_of(decisions), versions.diagrams.holds, set[TrialChoice]()
         for number in world & versions.failures.keys():
             found.add(TrialChoice(Given.FAILURE, self._patterns(versions.failures[number])))
-        for path, divergence, _ in (versions.divergences[number] for number in world & versions.divergences.keys()):
-            found |= divergence.inside(self._patterns(path), pinned=pinned)
+        diverging = set[Instance | None]()
+        for path, divergence, worlds in versions.divergences.values():
+            if holds(worlds, world):  # It may do so in the plain world too.
+                found |= divergence.inside(self._patterns(path), pinned=pinned)
+                diverging.add(versions.models[divergence.red].at.get(path))
         for side, model in zip(SIDES, versions.models, strict=True):
-            for instance in model.instances:
+            # A divergence takes the place of the way in which its call would have ended on the red side.
+            for instance in (each for each in model.instances if each not in diverging):
                 for way in (way for call in instance.calls for way, x in call.endings if holds(x, world)):
                     entries = way.inside(instance.pattern, pinned=pinned)
                     written = {path: write_override(entry) for path, entry in entries.items()}
@@ -79,7 +87,8 @@ class WorldTrials:
         parameters = versions.models[NEW].replays.parameters
         asked = (versions.answers.asked[number] for number in decisions if number in versions.answers.asked)
         guard = tuple((atom, holds(x, world)) for atom, x in asked if subject_of(atom, parameters.names))
-        for name, value in parameters.meeting(guard, versions.models[NEW].replays.plain.parameters).items():
+        plain = versions.models[NEW].replays.plain.parameters
+        for name, value in parameters.meeting(guard, plain, may_fill=pinned).items():
             found.add(TrialChoice(Given.PARAMETER, self._trials.parameter_names(name), (), json.dumps(value)))
         return frozenset(found)
 
