@@ -39,6 +39,14 @@ ADVICE = {
         {"Next": {"dependsOn": {"Load": "Completed"}}},
         {"Raise": {**FAIL, **ON_FAILURE}},
     ),
+    "If 'Log' depended on success only, 'Record' would still hide it": (
+        {"Log": {"dependsOn": {"Load": "Completed"}}, "Record": {"dependsOn": {"Log": ["Completed", "Skipped"]}}},
+        {"Raise": {**FAIL, **ON_FAILURE}, "Record": {"dependsOn": {"Log": "Succeeded"}}},
+    ),
+    "Then make it the last thing on its path, as 'Tell' would hide its failure": (
+        {"Stop": {**FAIL, **ON_FAILURE, **OFF}, "Tell": {"dependsOn": {"Stop": "Completed"}}},
+        {"Stop": {**ON, "dependsOn": "Tell"}, "Tell": ON_FAILURE},
+    ),
     "An inactive handler still hides": ({"Tell": {**ON_FAILURE, **OFF}}, {"Raise": {**FAIL, **ON_FAILURE}}),
     "add one that depends on the failure of 'Stop'": (
         {"Stop": {**FAIL, **ON_FAILURE}, "Tell": {"dependsOn": {"Stop": "Failed"}}},

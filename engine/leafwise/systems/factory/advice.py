@@ -1,7 +1,7 @@
 """Why a graph hides a failure or breaks a handler, and what to change."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from leafwise.analysis.explore.findings.causes import WHO, Intent, RootCause, names, quoted, that
 from leafwise.analysis.explore.findings.ranking import is_messenger
@@ -11,9 +11,9 @@ from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import Role
 from leafwise.model.paths import DefinedActivity
 from leafwise.model.pipeline import Activity, Branch, Pipeline, called_by, outward
-from leafwise.model.status import INACTIVE, SKIPPED, SUCCEEDED
+from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
 from leafwise.model.values import Value, same, shorten
-from leafwise.runtime.edges import taking_over
+from leafwise.runtime.edges import ENDINGS, Ending, ending_of, scope_fails, starts, taking_over
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.explain.patterns import if_nothing_fails
@@ -112,6 +112,8 @@ def _switched_off(reactions: list[ActivityRun], at: DefinedActivity) -> RootCaus
             what = what if fail is run.activity else f"{quoted(run.name)}, which holds {what},"
             what += "" if run.frame.pipeline is at.pipeline else f" of {quoted(run.frame.pipeline.name)}"
             why, fix = f"{what} is inactive, so nothing raises the failure", f"Activate {quoted(run.name)}."
+            if hiders := _hiders(run):
+                fix += f" Then make it the last thing on its path, as {names(hiders)} would hide its failure."
             return RootCause((INACTIVE, run.activity), at, why, fix, Intent.DEFEATED, run.activity)
     return None
 
@@ -203,6 +205,9 @@ def _handled(aftermath: Aftermath, record: Record, at: DefinedActivity) -> RootC
         fix = f"Add a Fail activity that depends on {quoted(active[0])}, so that the run fails once it is handled."
     elif handlers:
         fix = f"Add a Fail activity on the failure of {WHO}. An inactive handler still hides the failure."
+    elif hiders := _hiders(failed, carriers):
+        fix = f"Add a Fail activity on the failure of {WHO}. If {names(run.name for run in carriers)} depended on"
+        fix += f" success only, {names(hiders)} would still hide it."
     else:
         fix = f"Make {names(run.name for run in carriers)} depend on success only, or add a Fail activity on the"
         fix += f" failure of {WHO}."
@@ -215,6 +220,26 @@ def _handled(aftermath: Aftermath, record: Record, at: DefinedActivity) -> RootC
     if is_retried:
         why = f"{that(active, 'lead')} to another try, and that succeeds" if active else why
     return RootCause(key, at, why, fix, Intent.HARMLESS if is_retried else Intent.UNSTATED)
+
+
+def _hiders(failing: ActivityRun, skipped: Sequence[ActivityRun] = ()) -> list[str]:
+    """What would keep an activity's failure from failing its scope, if some others were skipped."""
+    branch, endings = failing.scope.branch, dict[int, Ending[bool]]()
+    for index in branch.graph.order:
+        run, activity = failing.scope.runs[index], branch.activities[index]
+        edges = [(conditions, endings[parent]) for parent, conditions in branch.graph.parents[index]]
+        if run is failing:
+            endings[index] = ENDINGS[FAILED]
+        elif run in skipped or not starts(edges, True, False):
+            endings[index] = ENDINGS[SKIPPED]
+        elif run and run.status != SKIPPED:
+            endings[index] = ending_of(run)
+        else:
+            endings[index] = ENDINGS[activity.inactive_as or (FAILED if activity.kind.fails_on_purpose else SUCCEEDED)]
+    if scope_fails(branch.graph, endings, False):
+        return []
+    links = branch.graph.past_skips([index_of(failing)], lambda index: endings[index].skipped)
+    return [branch.activities[index].name for index in sorted({link.other for link in links})]
 
 
 def _messenger_called(call: ActivityRun, record: Record) -> Pipeline | None:
