@@ -126,6 +126,10 @@ class Activity:
         """A property as written, or else its default."""
         return self.properties.get(key, self.defaults.get(key))
 
+    def walk(self) -> list[Activity]:
+        """Itself, and every activity inside it."""
+        return [self, *(each for branch in self.branches for each in branch.walk())]
+
     def place_of(self, key: str) -> Place:
         return self.places.get(key, self.place)
 

@@ -46,7 +46,7 @@ class ConductorExplorer(SystemExplorer):
             return [*self.sources_in(template), *ending]
         # Without a template it is the output of whichever task ran last.
         last = pipeline.activities[-1:]
-        tasks = (task for each in last for task in (each, *(x for branch in each.branches for x in branch.walk())))
+        tasks = (task for each in last for task in each.walk())
         return [*(ValueSource("activity", task.name) for task in tasks), *ending]
 
     def decides(self, activity: Activity) -> bool:

@@ -18,9 +18,9 @@ from leafwise.model.scenario import ForcedError, Outcome, Override
 from leafwise.model.values import Value
 from leafwise.runtime.plans import Recall
 from leafwise.runtime.record import ActivityRun, Record
-from leafwise.systems.factory import advice
 from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.activities.branches import catch_for
+from leafwise.systems.factory.advice import broken_handlers, hidden_failures
 from leafwise.systems.factory.expressions import expression_texts, unwrap
 from leafwise.systems.factory.symbolic.recollection import Recollection
 from leafwise.systems.factory.symbolic.search import search_symbolically
@@ -75,11 +75,13 @@ class FactoryExplorer(SystemExplorer):
         return list(failures.values())
 
     def broken_handler(self, run: ActivityRun) -> RootCause | None:
-        return advice.broken_handler(run)
+        return broken_handlers.broken_handler(run)
 
     def absorption(self, run: ActivityRun, record: Record) -> RootCause:
         return (
-            advice.absorption(run, record) if run.frame.pipeline.system.has_edges else super().absorption(run, record)
+            hidden_failures.absorption(run, record)
+            if run.frame.pipeline.system.has_edges
+            else super().absorption(run, record)
         )
 
     def name_of_work(self, activity: Activity) -> str:
@@ -87,7 +89,7 @@ class FactoryExplorer(SystemExplorer):
         return name if isinstance(name, str) and not name.startswith("@") else ""
 
     def stuck_flag(self, choice: Activity, at: DefinedActivity) -> RootCause | None:
-        return advice.stuck_flag(choice, at)
+        return hidden_failures.stuck_flag(choice, at)
 
     def deciding_text(self, container: Activity) -> str:
         return str(unwrap(container.properties.get(container.kind.deciding_key, "")))

@@ -1,4 +1,4 @@
-"""Why a graph hides a failure or breaks a handler, and what to change."""
+"""Why a graph hides a failure, and what to change."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,19 +7,17 @@ from leafwise.analysis.explore.findings.causes import WHO, Intent, RootCause, na
 from leafwise.analysis.explore.findings.ranking import is_messenger
 from leafwise.analysis.explore.findings.wording import branch_name, condition_of
 from leafwise.analysis.run_paths import definition_of
-from leafwise.model.acceptance import FindingKind
 from leafwise.model.activity_type import Role
 from leafwise.model.paths import DefinedActivity
-from leafwise.model.pipeline import Activity, Branch, Pipeline, called_by, outward
+from leafwise.model.pipeline import Activity, Branch, Pipeline, called_by
 from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
-from leafwise.model.values import Value, same, shorten
+from leafwise.model.values import Value, same
 from leafwise.runtime.edges import ENDINGS, Ending, ending_of, scope_fails, starts, taking_over
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.explain.patterns import if_nothing_fails
 from leafwise.systems.factory.explain.rethrows import Aftermath, index_of, tested
 from leafwise.systems.factory.expressions import unwrap
-from leafwise.systems.factory.rules.run_state import missing_read
 from leafwise.systems.factory.written import names_read_by
 
 _RAISES = re.compile(r"""['"]\s*(RAISERROR\s*\(|THROW\s+\d)""", re.IGNORECASE)
@@ -268,11 +266,7 @@ def _presence(runs: list[ActivityRun], how: str) -> str:
 
 
 def _fails_in(activity: Activity) -> Iterator[Activity]:
-    return (each for each in _and_inside(activity) if each.kind.fails_on_purpose)
-
-
-def _and_inside(activity: Activity) -> list[Activity]:
-    return [activity, *(each for branch in activity.branches for each in branch.walk())]
+    return (each for each in activity.walk() if each.kind.fails_on_purpose)
 
 
 def _untaken_fails(choice: ActivityRun) -> Iterator[Branch]:
@@ -280,44 +274,3 @@ def _untaken_fails(choice: ActivityRun) -> Iterator[Branch]:
     taken = [scope.branch for scope in choice.children]
     untaken = (branch for branch in choice.activity.branches if branch not in taken)
     return (branch for branch in untaken if any(each.kind.fails_on_purpose for each in branch.walk()))
-
-
-def broken_handler(run: ActivityRun) -> RootCause | None:
-    """The cause, if an activity failed on reading a result that was not there."""
-    if (missing := missing_read(run)) is None:
-        return None
-    source, part, at = quoted(missing.source.name), missing.part, definition_of(run)
-    error = missing.source_run and missing.source_run.error
-    if error and error.fault and not error.forced and missing.source_run and not missing_read(missing.source_run):
-        why = f"it reads the {part} of {source}, which has failed on {shorten(error.fault.text, 120)}"
-        fix = f"Correct that expression of {source}."
-        if "array" in error.fault.discreet:
-            fix = f"{source} takes an item of a list that may be empty."
-            fix += " Run it only if there is one, or use ?[ and allow for null."
-        return RootCause((FindingKind.BROKEN_HANDLER, missing.source), at, why, fix, to_change=missing.source)
-    status = missing.source_run.status if missing.source_run else None
-    states = {None: "did not run", SKIPPED: "was skipped", INACTIVE: "is inactive", SUCCEEDED: "succeeded"}
-    why = f"it reads the {part} of {source}, which is not there when that {states.get(status, 'failed')}"
-    safe = f"activity({source})?.{part}" + {"error": "?.message", "output": "?.value"}.get(part, "")
-    wanted = {"error": "failure", "output": "success"}.get(part, "completion")
-    fix = f"Put ? before each dot, as in {safe}, and allow for null. Or read it only on the {wanted} of {source}."
-    if status == INACTIVE:
-        fix = f"Activate {source}, or stop reading it."
-    # A loop that fails on its own condition after a failed pass only reports that failure in other words.
-    is_harmless = (run.activity.kind.repeats and error) or (
-        status in (None, SKIPPED) and _is_far_fetched(run, missing.source)
-    )
-    return RootCause(
-        (FindingKind.BROKEN_HANDLER, run.activity), at, why, fix, Intent.HARMLESS if is_harmless else Intent.UNSTATED
-    )
-
-
-def _is_far_fetched(reader: ActivityRun, source: Activity) -> bool:
-    """Whether it takes the failure of a mere variable or container to keep an activity from running."""
-    forced = [run.activity for run in reader.frame.body.walk() if run.forced and run.error]
-    before: list[Activity] = []
-    for _, branch, own, _ in outward(reader.frame.pipeline.locate(source.name)):
-        ancestors = branch.graph.ancestors()[own]
-        upstream = (each for index, each in enumerate(branch.activities) if ancestors >> index & 1)
-        before += [inner for each in upstream for inner in _and_inside(each)]
-    return bool(forced) and not any(each.role in (Role.WORK, Role.CALL) for each in (*forced, *before))

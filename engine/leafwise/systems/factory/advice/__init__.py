@@ -1,0 +1,1 @@
+"""The causes of a graph's findings, and what to change."""
