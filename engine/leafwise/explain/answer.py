@@ -111,6 +111,11 @@ class Answerer:
             line = self._miss
         elif story is None and explainer.replay and self._is_overruled():
             text += ", as the record says."
+            full = full._replace(tone=tone_of(record.root.status))
+            if record.root.error and record.root.error.message:
+                notes = (Reason(Topic.CAUSE, quoted_error(record.root, _SHORT_ERROR).strip()),)
+        elif story is None and is_green and explainer.replay and explainer.replay.unplaced_failures:
+            text += ", but the record has a failure that today's definition has no place for."
         elif story is None:
             text += f"{':' if is_green else ', because'} {root.summary(cursor)}."
         else:

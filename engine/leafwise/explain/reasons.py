@@ -10,7 +10,7 @@ from leafwise.model.scenario import FORCED_MESSAGE, Outcome
 from leafwise.model.spelling import joined
 from leafwise.model.status import INACTIVE, Tone
 from leafwise.model.values import shorten
-from leafwise.runtime.record import ActivityRun, Assumption
+from leafwise.runtime.record import ActivityRun, Assumption, PipelineRun
 
 MOST_FOLDED = 200
 """How many points a line opens to."""
@@ -151,7 +151,7 @@ def needs(conditions: Iterable[Condition]) -> str:
     return " or ".join(_NEEDS[condition] for condition in conditions)
 
 
-def quoted_error(run: ActivityRun, most: int = 400) -> str:
+def quoted_error(run: ActivityRun | PipelineRun, most: int = 400) -> str:
     """The error as a sentence to follow another, unless it adds nothing."""
     error = run.error
     if error is None or error.cause or (error.forced and error.message == FORCED_MESSAGE):

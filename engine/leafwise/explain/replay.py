@@ -21,6 +21,11 @@ class ReplayTeller:
     def __init__(self, record: Record, replay: Replay) -> None:
         self._record, self._replay = record, replay
 
+    @cached_property
+    def unplaced_failures(self) -> list[Difference]:
+        differences = () if self._replay.is_what_if else self._replay.differences
+        return [each for each in differences if each.is_unplaced_failure]
+
     def headline(self) -> Reason:
         """One sentence, to stand under the verdict."""
         replay, status = self._replay, self._record.root.status
@@ -36,7 +41,11 @@ class ReplayTeller:
 
     def points(self) -> Iterator[Point]:
         replay = self._replay
-        if rest := replay.differences[0 if replay.is_what_if else 1 :]:
+        rest = replay.differences[0 if replay.is_what_if else 1 :]
+        # What failed is what people look for, so it is not folded away.
+        failures = [each for each in self.unplaced_failures[:_FEW_GAPS] if each in rest]
+        yield from (Point(self._told(each)) for each in failures)
+        if rest := [each for each in rest if each not in failures]:
             noun = "difference" if replay.is_what_if else "more difference"
             line = Reason(Topic.REPLAY, f"{counted(len(rest), noun)} from the record", Tone.TOLERATED)
             yield Point(line, inside=lambda: (Point(self._told(each)) for each in rest[:MOST_FOLDED]))

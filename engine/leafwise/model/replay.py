@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from leafwise.model.place import Position
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import ForcedError, Override, Scenario
-from leafwise.model.status import NOT_RUN, Tone, tone_of
+from leafwise.model.status import NOT_RUN, Tone, known_statuses, tone_of
 from leafwise.model.values import Value
 
 if TYPE_CHECKING:
@@ -43,6 +43,11 @@ class Difference(NamedTuple):
     simulated: str
     text: str
     """A sentence with both versions. Like them, it holds no secret."""
+
+    @property
+    def is_unplaced_failure(self) -> bool:
+        """Whether it is a failure that a replay cannot show, as of an activity that has been renamed since."""
+        return self.simulated == NOT_RUN and self.recorded in known_statuses() and tone_of(self.recorded) is Tone.BAD
 
 
 class Gap(NamedTuple):

@@ -106,6 +106,7 @@ def test_every_form_gives_the_same_run(replay, form):
         ("", "empty"),
         ('[\n{"activityName": "Get", "status": "Odd"}]', r"saved:2:1: \"Odd\" is not a status"),
         ("ActivityName,Status,Start\nGet,Failed,01/02/2026 10:00:00", "saved:2:1: .*day or its month first"),
+        ("ActivityName,Status,Start\n,Failed,2026-01-02T10:00:00Z", "saved:2:1: this row names no activity"),
         ('{"value": [}', "saved:1:12: invalid JSON"),
     ],
 )

@@ -172,7 +172,39 @@ def test_parameters_are_read_by_their_types_and_another_value_asks_what_if(repla
 def test_the_recorded_status_of_the_run_wins(replay, cli, tmp_path):
     run = replay("{name: main, activities: [{name: A}]}", pipeline_run("Failed", 9, message="no"), [row("A", 1, 2)])
     assert (run.status, run.duration, differences(run)) == ("Failed", 9, [("", "Failed", "Succeeded")])
-    assert "Failed, as the record says." in cli("run", tmp_path / "main.yaml", "--replay", tmp_path / "record").output
+    told = cli("run", tmp_path / "main.yaml", "--replay", tmp_path / "record").output
+    assert told.startswith("✗ Failed, as the record says.\n  Its error: “no”")
+
+
+@pytest.mark.parametrize(
+    ("later", "status", "verdict"),
+    [
+        ([], "Failed", "✗ Failed, as the record says."),
+        ([row("Tell", 6, 7)], "Succeeded", "✓ Succeeded, but the record has a failure"),
+    ],
+)
+def test_a_failure_is_not_lost_when_its_activity_has_been_renamed(replay, cli, tmp_path, later, status, verdict):
+    today = "{name: main, activities: [{name: Get}, {name: Load orders, dependsOn: Get}]}"
+    assert replay(today, [row("Get", 0, 1), row("Load", 2, 5, "Failed"), *later]).status == status
+    told = cli("run", tmp_path / "main.yaml", "--replay", tmp_path / "record").output
+    assert told.startswith(verdict)
+    assert "'Load' is recorded as Failed" in told
+
+
+def test_a_last_failure_that_an_inactive_activity_hides_stays_hidden(replay):
+    pipeline = "{name: main, activities: [{name: Load}, {name: Tell, dependsOn: {Load: Failed}, state: Inactive}]}"
+    assert replay(pipeline, [row("Load", 0, 5, "Failed")]).status == "Succeeded"
+
+
+def test_a_no_break_space_in_a_name_is_a_space(replay):
+    run = replay("{name: main, activities: [{name: Load orders}]}", [row("Load\xa0orders", 0, 1, "Failed")])
+    assert (run["Load orders"].status, differences(run)) == ("Failed", [])
+
+
+def test_a_queued_row_needs_no_time(replay):
+    queued = row("Load", 1, None, "Queued") | {"activityRunStart": None}
+    run = replay("{name: main, activities: [{name: Get}, {name: Load, dependsOn: Get}]}", [row("Get", 0, 1), queued])
+    assert (run["Load"].status, run["Load"].start, run["Get"].end) == ("InProgress", 1, 1)
 
 
 def test_values_from_the_clock_and_ids_are_the_real_ones(replay):

@@ -220,7 +220,7 @@ class Comparison:
         whose, end = f"the sub-workflow of '{path}'" if path else "the run", self._matcher.at(execution.end)
         left = (task for queue in matched.left.values() for task in queue)
         for task in {task.name: task for task in reversed(list(left))}.values():
-            reason = "" if frame.pipeline.locate(task.name) else "it has no such task"
+            reason = "" if frame.pipeline.locate(task.name) else "there is no such task"
             difference = differing(prefix + task.name, task.rows[-1].status, NOT_RUN, reason)
             self._differences.append((self._matcher.at(task.rows[0].start), difference))
         if execution.lacks_rows:

@@ -22,7 +22,7 @@ from leafwise.systems.factory.replay.fields import data_of, fields_of, text_of, 
 from leafwise.systems.factory.replay.matching import Matcher
 from leafwise.systems.factory.replay.passes import Passes
 from leafwise.systems.factory.replay.pools import SLACK
-from leafwise.systems.factory.replay.rows import ActivityRow, RecordedRun, gather, items_in
+from leafwise.systems.factory.replay.rows import ActivityRow, RecordedRun, gather, items_in, row_key
 
 _MOST_ROUNDS = 6
 _FACTORY = re.compile(r"/(?:factories|workspaces)/([^/<]+)/", re.IGNORECASE)
@@ -75,7 +75,7 @@ class AzureRecording(Recording):
 
     def _run_of(self, pipeline: Pipeline) -> RecordedRun:
         """The one run of a pipeline: by its name, or where Fabric gives an id, by the names of its activities."""
-        names = {each.name.strip().casefold() for each in pipeline.walk()}
+        names = {row_key(each.name) for each in pipeline.walk()}
         fitting = [run for run in self._chosen if run.name.casefold() == pipeline.name.casefold()]
         if not fitting:
             shares = {run: len(names & run.rows.keys()) / max(len(run.rows), 1) for run in self._chosen}

@@ -28,7 +28,7 @@ from leafwise.systems.factory.replay.inputs import FAULT, InputPlan, Leaves
 from leafwise.systems.factory.replay.notes import GUESS, GUESSED, NO_CHILD, NO_OUTPUT, PASSED_OVER, STALE, ReplayNotes
 from leafwise.systems.factory.replay.passes import Passes, ReachedActivity
 from leafwise.systems.factory.replay.pools import SLACK, RecordedActivity, retries_of
-from leafwise.systems.factory.replay.rows import ActivityRow, RecordedRun
+from leafwise.systems.factory.replay.rows import ActivityRow, RecordedRun, row_key
 from leafwise.systems.factory.rules.run_state import RunState
 
 _ANY_ENDING = Recorded(SUCCEEDED)
@@ -89,6 +89,9 @@ class Matcher(Engine):
             if found and not self.record.halted:
                 self._report_unplaced(frame, found[0])
         root = self.record.root
+        has_lost_failure = any(each.is_unplaced_failure for each in self.notes.differences)
+        if status is None and has_lost_failure and not run.lacks_rows and run.ends_in_failure:
+            status = FAILED  # The leaves cannot tell, as they lack that failure.
         if status in (SUCCEEDED, FAILED) and root.status not in (status, IN_PROGRESS) and not run.lacks_rows:
             self.notes.differ(float("inf"), differing("", status, root.status))
         ending = Recorded(status, 1, run.error, run.end and self.clock.at(run.end)) if status else None
@@ -331,11 +334,11 @@ class Matcher(Engine):
             self.notes.differ_in(self._now, site.path, "a pass count of", str(len(answers)), simulated)
 
     def _report_unplaced(self, frame: PipelineRun, run: RecordedRun) -> None:
-        defined = {each.name.strip().casefold(): each for each in frame.pipeline.walk()}
+        defined = {row_key(each.name): each for each in frame.pipeline.walk()}
         for name, rows in run.rows.items():
             if name not in defined:
-                first = rows[0]
-                self.notes.unplaced(first.start, frame.body.prefix + first.name, first.status, len(rows), False)
+                path = frame.body.prefix + rows[0].name
+                self.notes.unplaced(rows[0].start, path, rows[-1].status, len(rows), False)
                 continue
             pool = self.passes.pool(run, defined[name], frame.pipeline)
             left = [each for each in pool.executions if not each.is_taken and each.last.status != SKIPPED]

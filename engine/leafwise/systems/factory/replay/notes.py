@@ -62,7 +62,7 @@ class ReplayNotes:
         self.differ_in(time, path, f"the {key.removeprefix('.')}", *both)
 
     def unplaced(self, time: float, path: str, status: str, count: int, is_defined: bool) -> None:
-        reason = "it has no such activity" if not is_defined else f"no pass fits {counted(count, 'row')} of it"
+        reason = "there is no such activity" if not is_defined else f"no pass fits {counted(count, 'row')} of it"
         self.differ(time, differing(path, status, NOT_RUN, "" if is_defined and count == 1 else reason))
 
     def lacks(self, kind: str, name: str, path: str) -> None:

@@ -15,7 +15,7 @@ from leafwise.runtime.edges import holds_on
 from leafwise.runtime.record import ScopeRun
 from leafwise.systems.factory.replay.inputs import InputPlan, Leaves
 from leafwise.systems.factory.replay.pools import SLACK, Bucket, Pool, RecordedActivity
-from leafwise.systems.factory.replay.rows import RecordedRun
+from leafwise.systems.factory.replay.rows import RecordedRun, row_key
 from leafwise.systems.factory.rules.run_state import RunState
 from leafwise.systems.factory.written import reads_item
 
@@ -57,7 +57,7 @@ class Passes:
         if (pool := self.pools.get((run, activity))) is None:
             containers = islice(outward(pipeline.locate(activity.name)), 1, None)
             in_loop = any(each.activity.role is Role.LOOP for each in containers)
-            rows = run.rows.get(activity.name.strip().casefold(), [])
+            rows = run.rows.get(row_key(activity.name), [])
             pool = self.pools[run, activity] = Pool(rows, activity, in_loop)
         return pool
 

@@ -73,7 +73,7 @@ class RecordedRun:
     error: ForcedError | None = None
     fields: Fields = field(default_factory=dict)
     rows: dict[str, list[ActivityRow]] = field(default_factory=dict)
-    """By the activity's folded name, the earliest first."""
+    """By the `row_key` of the activity's name, the earliest first."""
     is_paged: bool = False
     has_last_page: bool = False
 
@@ -86,8 +86,19 @@ class RecordedRun:
         """Its start. Without the run itself, that of its first row."""
         return self.start or min((rows[0].start for rows in self.rows.values()), default=0)
 
+    @property
+    def ends_in_failure(self) -> bool:
+        """Whether a row has failed after which nothing started, so that nothing can have handled it."""
+        last_start = max((row.start for row in self.all_rows()), default=0)
+        return any(row.status == FAILED and row.end > last_start for row in self.all_rows())
+
     def all_rows(self) -> Iterator[ActivityRow]:
         return (row for rows in self.rows.values() for row in rows)
+
+
+def row_key(name: str) -> str:
+    """What a row and its activity have in common. A table that was copied from a web page has no-break spaces."""
+    return name.replace("\N{NO-BREAK SPACE}", " ").strip().casefold()
 
 
 def items_in(document: Document) -> Iterator[tuple[str, Fields, Place]]:
@@ -141,7 +152,7 @@ def gather(documents: Iterable[Document]) -> dict[str, RecordedRun]:
             if not (run := runs.get(run_id)) or not run.name:
                 run = run_of(run_id, fields, place)
             row = _row(fields, place, has_losses)
-            run.rows.setdefault(row.name.casefold(), []).append(row)
+            run.rows.setdefault(row_key(row.name), []).append(row)
             on_page.add(run)
         elif kind == "run":
             _describe(run_of(text_of(fields, "runid") or text_of(fields, "id"), fields, place), fields, place)
@@ -164,6 +175,10 @@ def gather(documents: Iterable[Document]) -> dict[str, RecordedRun]:
         run.has_last_page = True
     for run in runs.values():
         run.rows = {name: _latest(rows) for name, rows in run.rows.items()}
+        if untimed := [row for row in run.all_rows() if not row.start]:  # Such as one that is still queued.
+            last = max(row.end for row in run.all_rows()) or run.start or 0
+            for row in untimed:
+                row.start = row.end = last
     return runs
 
 
@@ -172,12 +187,14 @@ def _latest(rows: list[ActivityRow]) -> list[ActivityRow]:
     ended = {(row.id or id(row), row.attempt, round(row.end * 100)): row for row in rows if row.status != IN_PROGRESS}
     unended = [row for row in rows if row.status == IN_PROGRESS]
     last_end = {row.id: row.end for row in sorted(ended.values(), key=lambda row: row.end)} if unended else {}
-    going = {row.id: row for row in unended if row.start > last_end.get(row.id, 0)}
+    going = {row.id: row for row in unended if row.id not in last_end or row.start > last_end[row.id]}
     return sorted([*ended.values(), *going.values()], key=lambda row: (row.start, row.end, row.attempt or 0, row.id))
 
 
 def _row(fields: Fields, place: Place, has_losses: bool) -> ActivityRow:
     name, row_id = text_of(fields, "activityname").strip(), text_of(fields, "activityrunid")
+    if not name:
+        raise InputError.at(place.position, "bad-record", "this row names no activity", "save it with its ActivityName")
     status = _status(fields, place)
     start, end = _time(fields, "start", place), _time(fields, "end", place)
     start = start or end or _time(fields, "timegenerated", place)
