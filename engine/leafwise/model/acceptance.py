@@ -48,7 +48,7 @@ class Acceptance(NamedTuple):
 
     @property
     def stale_text(self) -> str:
-        return f"There is no {self.kind} to accept for '{self.path}' in '{self.pipeline}'; remove the entry."
+        return f"There is no {self.kind} to accept for '{self.path}' in '{self.pipeline}'; correct or remove the entry."
 
     def names_pipeline(self, name: str) -> bool:
         return fits_pattern(name.casefold(), self.pipeline.casefold())

@@ -93,6 +93,23 @@ def ending_of(run: ActivityRun) -> Ending[bool]:
     return ENDINGS[run.activity.inactive_as or SUCCEEDED] if run.status == INACTIVE else ENDINGS[run.status]
 
 
+def endings_if(scope: ScopeRun, statuses: Mapping[ActivityRun, str]) -> dict[int, Ending[bool]]:
+    """How a scope's activities would end if some had other statuses. Work that only then runs succeeds."""
+    branch, endings = scope.branch, dict[int, Ending[bool]]()
+    for index in branch.graph.order:
+        run, activity = scope.runs[index], branch.activities[index]
+        edges = [(conditions, endings[parent]) for parent, conditions in branch.graph.parents[index]]
+        if run and run in statuses:
+            endings[index] = ENDINGS[statuses[run]]
+        elif not starts(edges, True, False):
+            endings[index] = ENDINGS[SKIPPED]
+        elif run and run.status != SKIPPED:
+            endings[index] = ending_of(run)
+        else:
+            endings[index] = ENDINGS[activity.inactive_as or (FAILED if activity.kind.fails_on_purpose else SUCCEEDED)]
+    return endings
+
+
 def stand_ins(scope: ScopeRun, leaves: list[int]) -> dict[int, int | None]:
     """The way up from some leaves through whatever was skipped: for each activity met, the one it was reached from."""
     reached: dict[int, int | None] = dict.fromkeys(leaves)

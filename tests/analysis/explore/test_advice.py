@@ -234,6 +234,20 @@ def test_fails_that_all_have_followers_are_one_cause(project):
     assert cause.title.startswith("'A' and 'B' can fail while the run succeeds: a Fail activity is reached each time")
 
 
+def test_advice_for_several_failures_asks_for_a_fail_each(project):
+    both = {**LOAD, "Other": {"type": "Copy"}, "Next": {"dependsOn": {"Load": "Completed", "Other": "Completed"}}}
+    (cause,) = project(Main=both).explore().causes
+    assert cause.fix.endswith("on the failure of 'Load' and 'Other'. Give each its own Fail.")
+
+
+@pytest.mark.parametrize(("after", "is_warned"), [({}, True), ({"Done": {"dependsOn": "Load"}}, False)])
+def test_mending_a_handler_must_not_turn_the_run_green(project, after, is_warned):
+    tell = {"dependsOn": {"Load": ["Completed", "Skipped"]}, "typeProperties": {"body": "@activity('Load').output.n"}}
+    main = {"First": {"type": "Copy"}, "Load": {"dependsOn": "First"}, "Tell": tell, **after}
+    (cause,) = (each for each in project(Main=main).explore().causes if each.kind == "broken-handler")
+    assert ("Add a Fail activity too" in cause.fix) == is_warned
+
+
 def test_an_inactive_follower_is_not_said_to_run(project):
     (cause,) = project(Main={**LOAD, "Next": {"dependsOn": {"Load": "Completed"}, **OFF}}).explore().causes
     assert "the inactive 'Next'" in cause.title

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from leafwise.analysis.diff.changes import Change, ChangeKind
 from leafwise.analysis.diff.report import Diff
-from leafwise.analysis.diff.sections import EDITS, OUTCOMES, TITLES, Group, groups, other_causes
+from leafwise.analysis.diff.sections import EDITS, OUTCOMES, TITLES, Group, groups, other_causes, problem_sections
 from leafwise.views.quoting import command_line
 from leafwise_tui.cli.output import Lines, left_to_json, problem_line
 from leafwise_tui.cli.prose import paragraph
@@ -33,9 +33,9 @@ class DiffReport:
             report = ExploreReport(Workspace(diff.catalogs[1]), (), tells_all=True)
             for cause in causes:
                 yield from report.cause(cause)
-        if diff.problems:
-            yield from _heading("New errors")
-            yield from (["  ", *problem_line(problem)] for problem in diff.problems)
+        for title, problems in problem_sections(diff):
+            yield from _heading(title)
+            yield from (["  ", *problem_line(problem)] for problem in problems)
         for kind in EDITS:
             yield from self._edits(kind)
         if diff.renames:

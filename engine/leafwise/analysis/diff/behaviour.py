@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
 
 from leafwise.analysis.diff.changes import Change, ChangeKind, Version
 from leafwise.analysis.diff.definitions import Edits
-from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Pair, Side, own_path
+from leafwise.analysis.diff.findings import NewFindings
+from leafwise.analysis.diff.matching import NEW, SIDES, Pair, own_path
 from leafwise.analysis.diff.outcomes import Flip, Known, Outcomes
 from leafwise.analysis.diff.projects import Projects
 from leafwise.analysis.diff.report import Diff
 from leafwise.analysis.diff.silenced import silenced_fails
 from leafwise.analysis.diff.trials import Trial, circumstances
 from leafwise.analysis.diff.triggers import starts_of
-from leafwise.analysis.explore import Exploration, Inherits
+from leafwise.analysis.explore import Inherits
 from leafwise.analysis.explore.findings.causes import (
-    Finding,
-    Severity,
     causes_of,
 )
 from leafwise.model.acceptance import FindingKind
 from leafwise.model.pipeline import Pipeline, called_by
-from leafwise.model.problems import InputError
 
 _CLAIMS = {
     ChangeKind.NOW_HIDDEN: "used to fail the run, and now leaves it green",
@@ -39,7 +36,7 @@ class Behaviour:
         self._edits = edits
         self._searches: dict[Pipeline, Outcomes] = {}
         self._callers = cache(projects.callers)
-        self._explore = cache(self._exploration)
+        self._findings = NewFindings(projects, edits, result.left)
 
     def compare(self) -> None:
         if self._projects.old:
@@ -54,7 +51,8 @@ class Behaviour:
             self._report(search)
         # A caller that only hands on a called pipeline's change has no new cause of its own.
         changed = (new for new, search in self._searches.items() if new in self._edited or search.has_own_change)
-        found = [each for new in (*changed, *self._projects.added) for each in self._new_findings(new)]
+        news = [*changed, *self._projects.added]
+        found = [each for new in news for each in self._findings.of(new, self._searches.get(new))]
         blamed = {each.cause.to_change for each in found}
         silenced = (each for search in self._searches.values() for each in silenced_fails(search))
         self._result.causes = causes_of([*found, *(each for each in silenced if each.cause.to_change not in blamed)])
@@ -85,14 +83,6 @@ class Behaviour:
                 outcomes.left.append("There were too many combinations of failures and conditions to try them all.")
         self._searches[new] = outcomes
 
-    def _exploration(self, side: Side, pipeline: Pipeline, inherits: Inherits = Inherits.NONE) -> Exploration | None:
-        try:
-            return self._projects.of(side).explore(pipeline, inherits, self._projects.summaries)
-        except InputError as error:
-            when = "is" if side else "was"
-            self._result.left.append(f"'{pipeline.name}' {when} not fit to be explored: {error.problems[0].message}.")
-            return None
-
     def _report(self, search: Outcomes) -> None:
         pair, changes = search.pair, self._result.changes
         self._result.left += [f"In '{pair.new.name}': {note}" for note in search.notes()]
@@ -110,6 +100,7 @@ class Behaviour:
                 text = f"{change.text} It {'now' if side else 'no longer'} runs when {when}."
                 changes[at] = Change(change.kind, change.path, text, change.place, *versions(trial))
         for kind, trial in search.turns.items():
+            self._result.turned.setdefault(kind, []).append(pair.new.name)
             was, now = ("fail", "succeeds") if kind is ChangeKind.NOW_HIDDEN else ("succeed", "fails")
             text = f"With no failure forced, the run used to {was}, and now {now}{_when(trial)}."
             changes.append(Change(ChangeKind.RUNS_DIFFERENTLY, "", text, pair.new.place, *versions(trial)))
@@ -148,41 +139,11 @@ class Behaviour:
         if flip.kind is not ChangeKind.NOW_HIDDEN or not self._projects.new.acceptances(pair.new):
             return None
         is_inside = any(flip.defined.callers())
-        exploration = self._explore(NEW, pair.new, Inherits.ALL) if is_inside else self._explore(NEW, pair.new)
+        exploration = self._findings.explore(NEW, pair.new, Inherits.ALL if is_inside else Inherits.NONE)
         accepted = (
             (each for each in exploration.accepted if each.kind is FindingKind.HIDDEN_FAILURE) if exploration else ()
         )
         return next((each.reason for each in accepted if each.path == flip.defined.path), None)
-
-    def _new_findings(self, pipeline: Pipeline) -> Iterator[Finding]:
-        """The findings of a pipeline's own high causes, where none of a cause's findings was high before."""
-        exploration = self._explore(NEW, pipeline)
-        causes = (
-            [e for e in exploration.causes if e.severity is Severity.HIGH and e.pipeline is pipeline]
-            if exploration
-            else []
-        )
-        search = self._searches.get(pipeline)
-        if causes and search:
-            pair = search.pair
-            before = self._explore(OLD, pair.old)
-            known = {
-                (each.kind, pair.translated(OLD, each.path))
-                for each in (before.findings if before else ())
-                if each.severity is Severity.HIGH
-            }
-            causes = [cause for cause in causes if known.isdisjoint((each.kind, each.path) for each in cause.findings)]
-            if causes and before and before.left:
-                # What the old side's search missed would pass for new, so only what a flip bears out is kept.
-                flipped = {path for kind, path in search.flips if kind is ChangeKind.NOW_HIDDEN}
-                causes = [
-                    c for c in causes if any(e.path in flipped or not pair.translated(NEW, e.path) for e in c.findings)
-                ]
-                self._result.left += [
-                    note for each in before.left if (note := f"In '{pipeline.name}': {each}") not in self._result.left
-                ]
-        for cause in causes:
-            yield from cause.findings
 
 
 def _when(trial: Trial) -> str:

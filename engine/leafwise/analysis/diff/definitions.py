@@ -37,6 +37,8 @@ class Edits:
                 self._compare(old, activity)
         for activity in (each for each in pair.old.walk() if each not in pair.partners[OLD]):
             self._add(ChangeKind.REMOVED, OLD, activity, ["is removed"])
+        # An entry of the accept file may have been left with the old name.
+        self.may_change_status |= bool(self.renames and pair.projects.new.acceptances(pair.new))
 
     def _add(self, kind: ChangeKind, side: Side, activity: Activity | None, parts: list[str], lead: str = " ") -> None:
         if not parts:

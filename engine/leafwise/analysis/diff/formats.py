@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from leafwise.analysis.check import formats as check_formats
 from leafwise.analysis.diff.changes import Change, ChangeKind
-from leafwise.analysis.diff.sections import EDITS, OUTCOMES, TITLES, Group, groups, other_causes
+from leafwise.analysis.diff.sections import EDITS, OUTCOMES, TITLES, Group, groups, other_causes, problem_sections
 from leafwise.analysis.explore.findings import formats as explore_formats
 from leafwise.views import markdown, sarif
 
@@ -35,8 +35,8 @@ def as_markdown(diff: Diff) -> str:
     blocks += ["### New high causes"] * bool(causes)
     blocks += [block for cause in causes[:_MOST_IN_FULL] for block in explore_formats.in_full(cause, "####")]
     blocks.append(_items([markdown.with_names(cause.title) for cause in causes[_MOST_IN_FULL:]]))
-    if diff.problems:
-        blocks += ["### New errors", _items([check_formats.item(each).removeprefix("- ") for each in diff.problems])]
+    for title, problems in problem_sections(diff):
+        blocks += [f"### {title}", _items([check_formats.item(each).removeprefix("- ") for each in problems])]
     for kind in EDITS:
         if changes := diff.of_kind(kind):
             blocks += [f"### {TITLES[kind]}", _items([_line(change) for change in changes])]
@@ -71,8 +71,9 @@ def as_sarif(diff: Diff) -> dict[str, Any]:
     """What is only a difference, and no problem, is left out, so that it raises no alert."""
     hidden = (_result(group) for group in groups(diff, ChangeKind.NOW_HIDDEN) if group.changes[0].is_problem)
     fatal = map(_result, groups(diff, ChangeKind.NOW_FAILS))
-    causes, errors = map(explore_formats.result, other_causes(diff)), map(check_formats.result, diff.problems)
-    return sarif.log([*hidden, *causes, *errors, *fatal], "diff")
+    causes = map(explore_formats.result, other_causes(diff))
+    problems = map(check_formats.result, [*diff.problems, *diff.warnings])
+    return sarif.log([*hidden, *causes, *problems, *fatal], "diff")
 
 
 def _result(group: Group) -> sarif.SarifResult:

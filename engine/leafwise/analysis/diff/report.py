@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from leafwise.files.project.catalog import Catalog
     from leafwise.files.revision import Revision
 
+_TURNS = {
+    ChangeKind.NOW_FAILS: "used to succeed now fails",
+    ChangeKind.NOW_HIDDEN: "used to fail now succeeds",
+}
+
 
 @dataclass(eq=False)
 class Diff:
@@ -27,6 +32,10 @@ class Diff:
     """The high causes that only the new side has."""
     problems: list[Problem] = field(default_factory=list)
     """The errors of `check` that only the new side has."""
+    warnings: list[Problem] = field(default_factory=list)
+    """Likewise its warnings, which do not fail the diff."""
+    turned: dict[ChangeKind, list[str]] = field(default_factory=dict)
+    """The pipelines in which a run with no failure forced has another status, by the way that it turns."""
     renames: list[Rename] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """What was cut short or could not be settled."""
@@ -49,11 +58,15 @@ class Diff:
         rest = {"newly fatal failure": fatal, "other change": len(self.changes) - hidden - fatal}
         if not (hidden or fatal):
             rest = {"change": len(self.changes)}
+        worst["new warning"] = len(self.warnings)
         bad, others = (", ".join(counted(n, noun) for noun, n in each.items() if n) for each in (worst, rest))
-        text = (
-            "; ".join(filter(None, [bad or "No new problems", others])) if bad or others else "No change in behaviour"
-        )
-        return f"{text}." if self.complete else f"{text}. The search is incomplete."
+        counts = "; ".join(filter(None, [bad or "No new problems", others]))
+        sentences = [counts if bad or others else "No change in behaviour"]
+        for kind, words in _TURNS.items():
+            if names := self.turned.get(kind):
+                where = f"'{names[0]}'" + f" and {len(names) - 1:,} more" * bool(names[1:])
+                sentences.append(f"In {where}, a run that {words}")
+        return ". ".join([*sentences, *["The search is incomplete"] * (not self.complete)]) + "."
 
     def to_dict(self) -> dict[str, Any]:
         """What `leafwise diff --json` prints."""
@@ -63,6 +76,7 @@ class Diff:
             "changes": [change.to_dict() for change in self.changes],
             "causes": [cause.to_dict() for cause in self.causes],
             "problems": [problem.to_dict() for problem in self.problems],
+            "warnings": [problem.to_dict() for problem in self.warnings],
             "renames": [{"pipeline": each.pipeline, "old": each.old, "new": each.new} for each in self.renames],
             "left": self.left,
         }

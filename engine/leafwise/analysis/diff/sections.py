@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from leafwise.analysis.diff.changes import Change, ChangeKind
 from leafwise.analysis.explore.findings.causes import Cause, names
+from leafwise.model.problems import Problem
 
 if TYPE_CHECKING:
     from leafwise.analysis.diff.report import Diff
@@ -68,3 +69,7 @@ def other_causes(diff: Diff) -> list[Cause]:
     """The new high causes that no newly hidden failure has told of."""
     told = {group.cause for group in groups(diff, ChangeKind.NOW_HIDDEN)}
     return [cause for cause in diff.causes if cause not in told]
+
+
+def problem_sections(diff: Diff) -> list[tuple[str, list[Problem]]]:
+    return [each for each in (("New errors", diff.problems), ("New warnings", diff.warnings)) if each[1]]

@@ -50,6 +50,8 @@ class SettingChange(NamedTuple):
         """Such as "url changes from "a" to "b"". A secret on either side hides both."""
         name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.pointer).removeprefix(".")
         old, new = self.old, self.new
+        if old and new and old.value == new.value:  # Only the name that it reads has changed its meaning.
+            return f"the setting {name} still reads a renamed activity by its old name"
         if is_secret or (old and old.is_secret) or (new and new.is_secret):
             return f"{name} {'changes' if old and new else 'is now set' if new else 'is no longer set'} (masked)"
         before, after = (_text(each.value) if each else "" for each in (old, new))

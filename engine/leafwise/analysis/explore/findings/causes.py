@@ -174,7 +174,9 @@ class Cause:
 
     @property
     def fix(self) -> str:
-        return self._words[1].replace(WHO, self._who)
+        # One Fail that waited for several failures would need them all at once.
+        apart = " Give each its own Fail." * (len(self._names) > 1 and f"failure of {WHO}" in self._words[1])
+        return self._words[1].replace(WHO, self._who) + apart
 
     def to_dict(self) -> dict[str, Any]:
         head = {"kind": self.kind.value, "severity": self.severity.value, "title": self.title, "fix": self.fix}

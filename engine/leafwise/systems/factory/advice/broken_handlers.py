@@ -7,6 +7,7 @@ from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity, outward
 from leafwise.model.status import INACTIVE, SKIPPED, SUCCEEDED
 from leafwise.model.values import shorten
+from leafwise.runtime.edges import endings_if, scope_fails
 from leafwise.runtime.record import ActivityRun
 from leafwise.systems.factory.rules.run_state import missing_read
 
@@ -32,6 +33,8 @@ def broken_handler(run: ActivityRun) -> RootCause | None:
     fix = f"Put ? before each dot, as in {safe}, and allow for null. Or read it only on the {wanted} of {source}."
     if status == INACTIVE:
         fix = f"Activate {source}, or stop reading it."
+    elif _is_all_that_fails(run):
+        fix += " Add a Fail activity too: only its own error now keeps this run from succeeding."
     # A loop that fails on its own condition after a failed pass only reports that failure in other words.
     is_harmless = (run.activity.kind.repeats and error) or (
         status in (None, SKIPPED) and _is_far_fetched(run, missing.source)
@@ -39,6 +42,14 @@ def broken_handler(run: ActivityRun) -> RootCause | None:
     return RootCause(
         (FindingKind.BROKEN_HANDLER, run.activity), at, why, fix, Intent.HARMLESS if is_harmless else Intent.UNSTATED
     )
+
+
+def _is_all_that_fails(handler: ActivityRun) -> bool:
+    """Whether a handler that worked would hide the failure that came before it."""
+    scope = handler.scope
+    follows_failure = any(run and run.error and run is not handler for run in scope.runs)
+    is_green = follows_failure and not scope_fails(scope.branch.graph, endings_if(scope, {handler: SUCCEEDED}), False)
+    return is_green and scope.failure is not None
 
 
 def _is_far_fetched(reader: ActivityRun, source: Activity) -> bool:

@@ -12,7 +12,7 @@ from leafwise.model.paths import DefinedActivity
 from leafwise.model.pipeline import Activity, Branch, Pipeline, called_by
 from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
 from leafwise.model.values import Value, same
-from leafwise.runtime.edges import ENDINGS, Ending, ending_of, scope_fails, starts, taking_over
+from leafwise.runtime.edges import endings_if, scope_fails, taking_over
 from leafwise.runtime.record import ActivityRun, Record
 from leafwise.systems.factory.activities.assignments import sets_return_value
 from leafwise.systems.factory.explain.patterns import if_nothing_fails
@@ -222,18 +222,8 @@ def _handled(aftermath: Aftermath, record: Record, at: DefinedActivity) -> RootC
 
 def _hiders(failing: ActivityRun, skipped: Sequence[ActivityRun] = ()) -> list[str]:
     """What would keep an activity's failure from failing its scope, if some others were skipped."""
-    branch, endings = failing.scope.branch, dict[int, Ending[bool]]()
-    for index in branch.graph.order:
-        run, activity = failing.scope.runs[index], branch.activities[index]
-        edges = [(conditions, endings[parent]) for parent, conditions in branch.graph.parents[index]]
-        if run is failing:
-            endings[index] = ENDINGS[FAILED]
-        elif run in skipped or not starts(edges, True, False):
-            endings[index] = ENDINGS[SKIPPED]
-        elif run and run.status != SKIPPED:
-            endings[index] = ending_of(run)
-        else:
-            endings[index] = ENDINGS[activity.inactive_as or (FAILED if activity.kind.fails_on_purpose else SUCCEEDED)]
+    branch = failing.scope.branch
+    endings = endings_if(failing.scope, {failing: FAILED} | dict.fromkeys(skipped, SKIPPED))
     if scope_fails(branch.graph, endings, False):
         return []
     links = branch.graph.past_skips([index_of(failing)], lambda index: endings[index].skipped)
