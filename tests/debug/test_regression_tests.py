@@ -99,15 +99,68 @@ def test_a_run_with_a_failure_workflow_is_kept(keep, write, is_at_hand):
     assert ("a: FAILED" in text, "tell: FAILED" in text) == (True, is_at_hand)
 
 
+def step(name, kind, after=None, policy=None, on="Succeeded", **properties):
+    edges = [{"activity": after, "dependencyConditions": [on]}] if after else []
+    return {"name": name, "type": kind, "dependsOn": edges, "policy": policy or {}, "typeProperties": properties}
+
+
+def expression(text):
+    return {"value": text, "type": "Expression"}
+
+
+VAULT = "https://kv.vault.azure.net/secrets/sql"
+
+
+@pytest.mark.parametrize(
+    ("url", "output", "header", "is_shown"),
+    [
+        ("https://host", {"value": "hunter2x", "id": f"{VAULT}/1"}, "X-Note", False),
+        (VAULT, {"value": "hunter2x"}, "X-Note", True),
+        ("https://host", {"value": "hunter2x"}, "Authorization", True),
+    ],
+)
+def test_a_secret_that_nothing_marks_as_secure_is_not_kept(keep, write, cli, url, output, header, is_shown):
+    headers = {header: expression("Key @{activity('Get').output.value}")}
+    activities = [
+        step("Get", "WebActivity", url=url, method="GET"),
+        step("Send", "WebActivity", "Get", url="https://host", method="GET", headers=headers),
+    ]
+    path = write(json.dumps({"name": "main", "properties": {"activities": activities}}), "main.json")
+    rows = [azure_records.row("Get", 0, 1, output=output), azure_records.row("Send", 1, 3, error="refused")]
+    record = write(json.dumps(rows), "run.json")
+    assert is_shown or "hunter2x" not in cli("run", path, "--replay", record, "--json").output
+    text = keep(path, record)
+    assert ("Send: Failed" in text, "hunter2x" in text) == (True, False)
+
+
+@pytest.mark.parametrize("is_copy_recorded", [True, False])
+def test_a_secret_that_an_error_quotes_is_not_kept(keep, write, cli, is_copy_recorded):
+    secret, why = expression("@activity('Get').output.value"), expression("@activity('Send').error.message")
+    activities = [
+        step("Get", "WebActivity", policy={"secureOutput": True}, url=VAULT, method="GET"),
+        step("Set", "SetVariable", "Get", variableName="key", value=secret),
+        step("Send", "WebActivity", "Set", {"retry": 1}, url=expression("https://@{variables('key')}"), method="GET"),
+        step("Tell", "SetVariable", "Send", on="Failed", variableName="why", value=why),
+    ]
+    properties = {"activities": activities, "variables": {"key": {"type": "String"}, "why": {"type": "String"}}}
+    path = write(json.dumps({"name": "main", "properties": properties}), "main.json")
+    rows = [
+        azure_records.row("Get", 0, 1, output={"SecureOutput": "**********"}),
+        azure_records.row("Set", 1, 1, output={"name": "key", "value": "hunter2x"} if is_copy_recorded else None),
+        azure_records.row("Send", 1, 3, error="hunter2x is refused"),
+        azure_records.row("Send", 33, 35, error="hunter2x is refused", retryAttempt=1),
+        azure_records.row("Tell", 35, 35, output={"name": "why", "value": "hunter2x is refused"}),
+    ]
+    record = write(json.dumps(rows), "run.json")
+    if is_copy_recorded:
+        forms = ([], ["--json"], ["--format", "markdown"])
+        shown = "".join(cli("run", path, "--replay", record, *form).output for form in forms)
+        assert ("is refused" in shown, "hunter2x" in shown) == (True, False)
+    assert "hunter2x" not in keep(path, record)
+
+
 @pytest.mark.parametrize("hidden", [{"SecureOutput": "**********"}, {"value": "hunter2x"}])
 def test_secure_values_of_an_azure_run_are_not_kept(keep, write, hidden):
-    def step(name, kind, after=None, policy=None, **properties):
-        edges = [{"activity": after, "dependencyConditions": ["Succeeded"]}] if after else []
-        return {"name": name, "type": kind, "dependsOn": edges, "policy": policy or {}, "typeProperties": properties}
-
-    def expression(text):
-        return {"value": text, "type": "Expression"}
-
     url = expression("@concat(pipeline().parameters.region, pipeline().parameters.pin, activity('Get').output.value)")
     send = step("Send", "WebActivity", policy={"secureInput": True}, url=url, method="GET")
     has_value = expression("@not(empty(activity('Get').output.value))")

@@ -27,9 +27,9 @@ from leafwise.model.status import TIMED_OUT, Tone, tone_of
 from leafwise.model.values import MASK, Value, as_object, holds_unknown
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.record import ActivityRun, Record
-from leafwise.runtime.secrets.masking import hidden_parameters, output_is_secret
+from leafwise.runtime.secrets.masking import hidden_parameters, input_is_secret, is_vault_secret, output_is_secret
 from leafwise.runtime.secrets.recognising import may_name_secret, with_credentials_masked, with_texts
-from leafwise.runtime.secrets.scenarios import SecretTexts
+from leafwise.runtime.secrets.recorded import likely_secrets
 from leafwise.runtime.simulation import simulate
 from leafwise.sharing.excerpts import Excerpt, Extent, as_written
 
@@ -51,7 +51,7 @@ class Regression:
         self._workspace, self._find, self._plans = workspace, workspace.catalog.find, Plans()
         self._pipeline, self._given = replayed.root.pipeline, as_what_if(replayed.scenario)
         self._incident = replayed if self._given == replayed.scenario else self._run(self._given)
-        self._secrets = SecretTexts(replayed)
+        self._secrets = likely_secrets(replayed)
         self.left_out: dict[str, None] = {}
         """The names of the secrets that the pipeline reads."""
         pipelines = {*workspace.with_callees(self._pipeline), *(frame.pipeline for frame in self._incident.frames)}
@@ -194,7 +194,8 @@ class Regression:
         if output is not UNSET:
             is_exact = excerpt.misses(output) or (extents[run.activity] is Extent.WHOLE and not holds_unknown(output))
             kept, name = as_written(excerpt.of(output, extents[run.activity])), f"the output of {run.name}"
-            if run.activity.policy.secure_output or (run.activity.role is not Role.WORK and output_is_secret(run)):
+            is_secure = run.activity.policy.secure_output or is_vault_secret(output)
+            if is_secure or (run.activity.role is not Role.WORK and output_is_secret(run)):
                 kept = kept and self._left_out(name)
             kept = self._safe(kept, name)
             is_empty = kept == LEFT_UNKNOWN or (kept == {} and not is_exact)
@@ -202,6 +203,8 @@ class Regression:
             is_partial = None if is_empty else (leaves_unknown(kept) or not is_exact) or None
         if error:
             is_hidden = bool(run.error and run.error.masked is not None) or run.activity.policy.secure_output
+            # The record may mask a secret that the message quotes, and then its text is not known.
+            is_hidden = is_hidden or input_is_secret(run, dict(run.activity.properties))
             message = self._masked(error.message or "") if self._reads_errors and not is_hidden else None
             error = error._replace(code=error.code and self._masked(error.code), message=message or None)
         is_timed = bool(extents[_TIMES])

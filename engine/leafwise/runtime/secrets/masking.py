@@ -46,6 +46,15 @@ def is_written_secret(written: Value, name: str) -> bool:
     return credential_in(written, name) is not None
 
 
+def is_vault_secret(output: Value) -> bool:
+    """Whether an output is Key Vault's reply with a secret, which needs no `secureOutput` to be one."""
+    if not isinstance(output, dict) or "value" not in output or "id" not in output:
+        return False
+    from leafwise.runtime.secrets.recognising import is_vault_address
+
+    return is_vault_address(output["id"])
+
+
 def hidden_parameters(frame: PipelineRun) -> frozenset[str]:
     """The folded names of the secret parameters."""
     secrecy = secrecy_of(frame)

@@ -30,6 +30,7 @@ _SECRET_NAME = re.compile(
     r"|(api|account|access|function|functions|subscription|principal).?key)$"
 )
 _MAY_NAME_SECRET = re.compile(r"(?i)(token|cookie|credentials?|signature|private.?key|secret.?key|connection.?string)$")
+_VAULT_SECRET = re.compile(r"(?i)https://[^/]+\.vault\.[^/]+/+secrets/")
 SHORTEST = 6
 _PLACEHOLDER = re.compile(
     rf"(?i){DEPLOYMENT_TOKEN}|@\{{|^@\w+\(|[<‹].*[>›]|^[\[{{%$].*[\]}}%]$|^\$\w+$|\*\*\*|xxxx|\.\.\.|^(.)\1*$|^password$"
@@ -82,6 +83,10 @@ def without_credentials(value: Value) -> Value:
 def may_name_secret(name: str) -> bool:
     """A wider test than `_names_secret`, for real data, where a miss is a leak."""
     return _names_secret(name) or _MAY_NAME_SECRET.search(name) is not None
+
+
+def is_vault_address(value: Value) -> bool:
+    return isinstance(value, str) and _VAULT_SECRET.match(value) is not None
 
 
 def with_credentials_masked(text: str) -> str:

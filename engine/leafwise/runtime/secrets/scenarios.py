@@ -6,8 +6,9 @@ from dataclasses import replace
 from leafwise.model.paths import resolve
 from leafwise.model.pipeline import FindPipeline, Pipeline, callees_of
 from leafwise.model.scenario import UNSET, Scenario
-from leafwise.model.values import MASK, Value
+from leafwise.model.values import MASK, Value, entry
 from leafwise.runtime.record import Record
+from leafwise.runtime.secrets.masking import is_vault_secret
 from leafwise.runtime.secrets.tracing import secrecy_of
 
 _SHORTEST = 6
@@ -20,6 +21,7 @@ class SecretTexts:
     def __init__(self, record: Record, others: Iterable[Value] = ()) -> None:
         """`others` are secrets that the record does not tell until its run is over."""
         values = [*others, *(run.output for run in record.runs if run.activity.policy.secure_output)]
+        values += [entry(run.output, "value") for run in record.runs if is_vault_secret(run.output)]
         for frame in record.frames:
             values += [frame.parameters.get(name) for name in frame.pipeline.secure_parameters]
             values += [record.scenario.globals.get(name) for name in secrecy_of(frame).globals]
@@ -43,10 +45,10 @@ def without_secrets(scenario: Scenario, pipeline: Pipeline, find: FindPipeline, 
     secret = {name.casefold() for name in pipeline.secure_parameters}
     parameters = scenario.parameters and {k: v for k, v in scenario.parameters.items() if k.casefold() not in secret}
     entries = dict(scenario.activities)
-    for path, entry in scenario.activities.items():
-        target = None if entry.output is UNSET else resolve(path, pipeline, find)
+    for path, each in scenario.activities.items():
+        target = None if each.output is UNSET else resolve(path, pipeline, find)
         if target is not None and target.activity.policy.secure_output:
-            entries[path] = entry._replace(output=UNSET)
+            entries[path] = each._replace(output=UNSET)
     shown = dict(scenario.globals)
     if shown:
         public = pipeline.system.secrets.public_globals(scenario, _reachable([pipeline, *others], find))

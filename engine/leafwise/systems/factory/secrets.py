@@ -6,10 +6,11 @@ from leafwise.model.activity_type import Role
 from leafwise.model.conversion import SECURE_STRING, is_secure_literal
 from leafwise.model.pipeline import Activity, Declaration, Pipeline
 from leafwise.model.values import MASK, Unknown, Value
-from leafwise.runtime.record import ActivityRun, PipelineRun, ScopeRun
+from leafwise.runtime.record import ActivityRun, PipelineRun, Record, ScopeRun
 from leafwise.runtime.secrets.masking import (
     hidden_parameters,
     input_is_secret,
+    is_vault_secret,
     is_written_secret,
     result_is_secret,
     variable_is_secret,
@@ -70,7 +71,7 @@ def _output(run: ActivityRun) -> Sources:
         yield ValueSource(run.reused.frame, _output, (run.reused,))
     if not _may_hold_secrets(run.frame):
         return
-    yield activity.policy.secure_output
+    yield activity.policy.secure_output or is_vault_secret(run.output)
     if activity.role is Role.CALL:
         yield from (result_is_secret(child.frame) for child in run.children[-1:])
     elif activity.kind.echoes_input and not _tells_nothing(run.output):
@@ -145,6 +146,7 @@ def _may_make_secrets(pipeline: Pipeline) -> bool:
         each.policy.secure_input
         or each.policy.secure_output
         or each.role is Role.CALL
+        or "url" in each.properties  # It may fetch from a vault.
         or _assigns_credential(each)
         or _holds_secure_literal(dict(each.properties))
         for each in pipeline.walk()
@@ -172,6 +174,13 @@ def _tells_nothing(value: Value) -> bool:
     return isinstance(value, Unknown) and not value.function
 
 
+def _mask_messages(record: Record) -> None:
+    if record.scenario.replay:
+        from leafwise.runtime.secrets.recorded import mask_quotations
+
+        mask_quotations(record)
+
+
 SECRET_RULES = SecretRules(
     _read,
     _evaluated,
@@ -183,4 +192,5 @@ SECRET_RULES = SecretRules(
     _tells_nothing,
     masks_copies=False,
     masked_inputs=_masked_inputs,
+    mask_messages=_mask_messages,
 )
