@@ -194,3 +194,13 @@ async def test_a_rerun_saves_the_run_that_it_follows(write, tmp_path, monkeypatc
     saved = tmp_path / "main-load-fail.scenario.yaml"
     assert all(each in saved.read_text(encoding="utf-8") for each in ("Load: fail", "status: Failed"))
     assert [each.verdict for each in run_tests(saved).results] == [Verdict.PASSED]
+
+
+@keyed
+async def test_saving_says_when_the_test_expects_another_status_than_the_record_has(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pages = azure_records.pipeline_run("Cancelled", 5), [azure_records.row("Load", 0, 5, "Cancelled")]
+    record = write("\n".join(map(json.dumps, pages)), "run.json")
+    async with using(write("name: main\nactivities: [{name: Load}]"), "--replay", record) as user:
+        await user.press("W enter")
+        assert "It expects Succeeded" in user.screen

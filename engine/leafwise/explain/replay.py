@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from leafwise.explain.reasons import MOST_FOLDED, Point, Reason, Topic, plain
+from leafwise.explain.reasons import MOST_FOLDED, Point, Reason, Topic, named, plain
+from leafwise.model.activity_type import Role
 from leafwise.model.spelling import counted
 from leafwise.model.status import Tone
 from leafwise.runtime.record import ActivityRun, Record
 
 if TYPE_CHECKING:
+    from leafwise.model.pipeline import Activity
     from leafwise.model.replay import Difference, Gap, Replay
 
 _FEW_GAPS = 3
@@ -23,8 +25,19 @@ class ReplayTeller:
 
     @cached_property
     def unplaced_failures(self) -> list[Difference]:
-        differences = () if self._replay.is_what_if else self._replay.differences
-        return [each for each in differences if each.is_unplaced_failure]
+        return [each for each in self._replay.differences if each.is_unplaced_failure]
+
+    def _lifted_failures(self) -> list[Reason]:
+        """The work that really failed, and that a what-if only assumes to succeed."""
+        found: dict[Activity, Reason] = {}
+        for each in self._record.assumptions if self._replay.is_what_if else ():
+            run = each.run
+            recorded = entry.recorded if (entry := self._replay.entries.get(run.path)) else None
+            if recorded and recorded.error and run.activity.role is Role.WORK and not (run.error or run.forced):
+                why = "a retry" if run.attempts > recorded.attempts else "its changed input"
+                text = f"{named(run.path)} failed in the real run. That {why} mends it is only assumed."
+                found.setdefault(run.activity, Reason(Topic.REPLAY, text, Tone.TOLERATED, run))
+        return list(found.values())
 
     def headline(self) -> Reason:
         """One sentence, to stand under the verdict."""
@@ -45,6 +58,7 @@ class ReplayTeller:
         # What failed is what people look for, so it is not folded away.
         failures = [each for each in self.unplaced_failures[:_FEW_GAPS] if each in rest]
         yield from (Point(self._told(each)) for each in failures)
+        yield from map(Point, self._lifted_failures()[:_FEW_GAPS])
         if rest := [each for each in rest if each not in failures]:
             noun = "difference" if replay.is_what_if else "more difference"
             line = Reason(Topic.REPLAY, f"{counted(len(rest), noun)} from the record", Tone.TOLERATED)

@@ -54,7 +54,12 @@ class RerunTeller:
         if rest := self.warnings[_FEW_WARNINGS:]:
             line = Reason(Topic.RERUN, f"{counted(len(rest), 'more warning')} of data loaded twice", Tone.TOLERATED)
             yield Point(line, inside=lambda: map(Point, rest[:MOST_FOLDED]))
-        if (replay := self._rerun.first.scenario.replay) and (gaps := replay.gaps[:MOST_FOLDED]):
+        replay = self._rerun.first.scenario.replay
+        if replay and not replay.is_what_if and replay.differences:
+            text = f"The first run differs from today's definition in {counted(len(replay.differences), 'place')}"
+            differences = [Point(Reason(Topic.NOTE, plain(each.text))) for each in replay.differences[:MOST_FOLDED]]
+            yield Point(Reason(Topic.RERUN, text, Tone.TOLERATED), inside=lambda: differences)
+        if replay and (gaps := replay.gaps[:MOST_FOLDED]):
             text = f"The record has {counted(len(replay.gaps), 'gap')}, so the real rerun may pass over more, or less"
             inside = [Point(Reason(Topic.NOTE, plain(gap.text))) for gap in gaps]
             yield Point(Reason(Topic.RERUN, text, Tone.TOLERATED), inside=lambda: inside)
@@ -106,11 +111,12 @@ class RerunTeller:
 
 
 def _which(runs: list[ActivityRun]) -> str:
-    """Say which passes are meant, if all are of one loop, or else how many runs."""
+    """Say which passes are meant, if all ran in the same passes of one loop, or else how many runs."""
     if len(runs) == len({run.activity for run in runs}):
         return ""
     passes = list(dict.fromkeys(run.scope for run in runs))
-    if len({each.owner for each in passes}) == 1 and passes[0].number is not None:
+    is_in_each = len(runs) == len(passes) * len({run.activity for run in runs})
+    if is_in_each and len({each.owner for each in passes}) == 1 and passes[0].number is not None:
         return f" (passes {listed([str(each.number) for each in passes])})"
     return f" ({len(runs):,} runs)"
 

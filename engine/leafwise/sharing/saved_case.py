@@ -36,7 +36,7 @@ class SavedCase:
 
             regression = Regression(record, workspace)
             record, self._description, unread = regression.record, regression.description, [*regression.left_out]
-        self._record, self._workspace = record, workspace
+        self._record, self._workspace, self.status = record, workspace, record.root.status
         self._pipeline, self._find = record.root.pipeline, workspace.catalog.find
         self._secrets = SecretTexts(record)
         given = record.scenario.as_given()

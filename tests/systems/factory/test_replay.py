@@ -340,3 +340,70 @@ def test_a_changed_setting_is_named_as_the_definition_spells_it(replay):
     pipeline = "{name: main, activities: [{name: Load, typeProperties: {source: {sqlReaderQuery: new}}}]}"
     run = replay(pipeline, [row("Load", 0, 5, input={"Source": {"sqlreaderquery": "old"}}, output={"rows": 1})])
     assert "source.sqlReaderQuery" in run.replay["differences"][0]["text"]
+
+
+QUERY = '{name: main, parameters: {env: DEFAULT}, activities: [{name: Load, typeProperties: {q: "TEXT"}}]}'
+
+
+@pytest.mark.parametrize(
+    ("default", "text", "real", "status"),
+    [
+        ("dev", "select * from @{pipeline().parameters.env}.t", None, "Failed"),
+        ("''", "select * from @{pipeline().parameters.env}.t", None, "Failed"),
+        ("dev", "select * from @{base64(pipeline().parameters.env)}.t", None, "Failed"),
+        ("dev", "select id from @{pipeline().parameters.env}.t", None, "Succeeded"),
+        ("dev", "select * from @{pipeline().parameters.env}.t", {"env": "test"}, "Succeeded"),
+    ],
+)
+def test_a_default_in_place_of_an_unrecorded_parameter_is_no_fix(replay, default, text, real, status):
+    rows = [row("Load", 0, 5, error="locked", input={"q": "select * from prod.t"})]
+    documents = [pipeline_run("Failed", 5, parameters=real), rows] if real else [rows]
+    run = replay(QUERY.replace("DEFAULT", default).replace("TEXT", text), *documents, what_if=True)
+    told = [point.line.text for point in run.explainer.answer().matters]
+    assert run.status == status
+    assert any("Load failed in the real run" in each for each in told) == (status == "Succeeded")
+
+
+@pytest.mark.parametrize("what_if", [False, True])
+def test_an_activity_that_has_moved_into_a_new_container_keeps_its_row(replay, what_if):
+    today = "{name: main, activities: [{name: If, type: IfCondition, expression: '@true', then: [{name: Load}]}]}"
+    run = replay(today, [row("Load", 0, 5, error="locked")], what_if=what_if)
+    assert (run.status, run["Load"].error["message"]) == ("Failed", "locked")
+    assert differences(run) == [("If", "NotRun", "started")]
+
+
+def test_a_what_if_tells_of_a_failure_that_has_no_place(replay):
+    run = replay("{name: main, activities: [{name: New}]}", [row("Old", 0, 5, error="locked")], what_if=True)
+    assert "but the record has a failure" in run.explainer.answer().verdict.line.text
+
+
+def test_a_failure_of_what_is_inactive_today_is_a_difference(replay):
+    run = replay("{name: main, activities: [{name: Load, state: Inactive}]}", [row("Load", 0, 5, error="locked")])
+    assert (run.status, differences(run)) == ("Failed", [("Load", "Failed", "Inactive")])
+
+
+def test_an_until_that_really_timed_out_does_so_in_a_what_if(replay):
+    pipeline = """
+        name: main
+        activities:
+          - {name: Poll, type: Until, timeout: "0.00:01:00", expression: "@TEST", activities: [{name: Ask}]}
+    """
+    rows = [row("Poll", 0, 60, "TimedOut", error="too long"), row("Ask", 0, 60, output={"done": False})]
+    for test, status in (("activity('Ask').output.done", "TimedOut"), ("true", "Succeeded")):
+        assert replay(pipeline.replace("TEST", test), rows, what_if=True)["Poll"].status == status
+
+
+@pytest.mark.parametrize(
+    ("status", "output", "sink", "warning"),
+    [
+        ("Failed", {"rowsCopied": 500}, "{}", "it had copied 500 rows when it failed"),
+        ("Cancelled", {"rowsCopied": 1}, "{}", "it had copied 1 row when it was cancelled"),
+        ("Failed", {"rowsCopied": 0}, "{}", None),
+        ("Failed", {"rowsCopied": 500, "filesWritten": 1}, "{}", None),
+        ("Failed", {"rowsCopied": 500}, "{writeBehavior: upsert}", None),
+    ],
+)
+def test_a_copy_that_stopped_partway_may_load_its_rows_twice(replay, status, output, sink, warning):
+    pipeline = f"{{name: main, activities: [{{name: Load, type: Copy, typeProperties: {{sink: {sink}}}}}]}}"
+    run = replay(pipeline, [row("Load", 0, 5, status, output=output)], rerun_failed=True)
+    assert [warning in each["text"] for each in run.rerun["loadsTwice"]] == [True] * bool(warning)

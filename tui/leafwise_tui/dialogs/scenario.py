@@ -33,6 +33,7 @@ def save(view: View) -> str | None:
             raise refusal(f"Not saved. {draft.shortfall.removesuffix('.')}", "press enter to save it all the same")
         draft.write()
         told = [f"Saved {file}{f', case {draft.case}' if draft.case else ''}"]
+        told += [f"It expects {draft.other_status}, as the rules go by today's file"] if draft.other_status else []
         told += ["It holds the run before the rerun"] if is_rerun else []
         told += [f"The record's definition is in {draft.definition[0]}"] if draft.definition else []
         told += ["It does not pass yet"] if draft.shortfall else []

@@ -40,6 +40,8 @@ class Draft(NamedTuple):
     """Why `leafwise test` would not pass it, and what it lacks."""
     definition: tuple[Path, str] | None = None
     """A second file and its text, where only a record holds the pipeline."""
+    other_status: str | None = None
+    """The status that it expects, where the record has held a replay to another."""
 
     def write(self) -> None:
         if self.definition:
@@ -83,7 +85,8 @@ def draft_scenario(debugger: Debugger, file: Path, case: str | None = None) -> D
     else:
         result = run_test(scenario)
     shortfall = None if result.verdict is Verdict.PASSED else _shortfall(debugger, saved, target.shared, result)
-    return Draft(file, case, text, saved.left_out, shortfall, definition)
+    other_status = None if saved.status == record.root.status else saved.status
+    return Draft(file, case, text, saved.left_out, shortfall, definition, other_status)
 
 
 def _definition_beside(file: Path, carried: Value) -> tuple[Path, str]:

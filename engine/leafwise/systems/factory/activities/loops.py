@@ -12,10 +12,11 @@ from leafwise.model.conversion import convert
 from leafwise.model.pipeline import Activity
 from leafwise.model.scenario import UNSET, Override
 from leafwise.model.shapes import KeyType
+from leafwise.model.status import TIMED_OUT
 from leafwise.model.timespan import DAY, spoken
 from leafwise.model.value_types import ARRAY, INTEGER, object_of
 from leafwise.model.values import Unknown, Value, may_be, type_name
-from leafwise.runtime.record import ActivityRun, ScopeRun
+from leafwise.runtime.record import ActivityRun, Failure, ScopeRun
 from leafwise.runtime.repeats import RepeatWatch
 from leafwise.runtime.scheduler import Process
 from leafwise.runtime.unknowns.counts import (
@@ -125,10 +126,19 @@ def until(running: RunningActivity) -> Process[Value]:
     if scope.failure:
         raise failed_through(running, scope.failure, names_it=True)
     if not is_done:
+        _time_out_as_recorded(running)
         running.guess("It ran into its timeout, and an Until that does so was assumed to succeed.")
     elif has_failed:
         running.guess("An earlier pass failed but the last one did not, and the last pass was assumed to decide.")
     return {}
+
+
+def _time_out_as_recorded(running: RunningActivity) -> None:
+    """In a what-if, the real run has shown how this loop ends at its timeout, so that need not be assumed."""
+    replay, run = running.engine.replay, running.run
+    entry = replay.entries.get(run.path) if replay and replay.is_what_if else None
+    if entry and (recorded := entry.recorded) and recorded.status == TIMED_OUT and (error := recorded.error):
+        raise ActivityError(Failure(error.code or "", error.message or "", run.name, TIMED_OUT))
 
 
 def while_loop(running: RunningActivity) -> Process[Value]:

@@ -41,7 +41,7 @@ class Clock:
         start = self.at(row.start)
         is_timed = not (activity.branches or activity.role is Role.CALL or activity.kind.fails_on_purpose)
         return Override(
-            output=row.output if is_given and row.output is not None and not is_cut_short else UNSET,
+            output=row.output if is_given and row.output is not None and row.status != IN_PROGRESS else UNSET,
             duration=(recorded.end or 0) - start if is_timed and not activity.kind.sets_variables else None,
             start=start,
             tries=tries,

@@ -62,6 +62,7 @@ class _ComputedPart(NamedTuple):
     path: str
     evaluate: Callable[[Context], Value]
     reads_variables: bool
+    written: Value
 
 
 class InputPlan:
@@ -85,7 +86,7 @@ class InputPlan:
                 self._inexact.append(compile_value(written))
             else:
                 reads_variables = any(function == "variables" for function, _ in names_read_in(value))
-                yield _ComputedPart(folded, compile_value(written), reads_variables)
+                yield _ComputedPart(folded, compile_value(written), reads_variables, written)
         elif isinstance(value, dict):
             for key, item in value.items() if not is_secure_literal(value) else ():
                 yield from self._split(item, f"{path}.{key}") if key != "type" else ()
@@ -97,7 +98,7 @@ class InputPlan:
 
     def computed(self, context: Context, *, with_variables: bool = True) -> Leaves:
         found: Leaves = {}
-        for path, evaluate, reads_variables in self._computed:
+        for path, evaluate, reads_variables, _ in self._computed:
             if with_variables or not reads_variables:
                 leaves_of(evaluated(evaluate, context), path, found)
         return found
@@ -106,6 +107,11 @@ class InputPlan:
         """A leaf's path in the letter case of the definition, as far as that writes it out."""
         start = max(filter(path.startswith, self._spellings), key=len)
         return self._spellings[start] + path.removeprefix(start)
+
+    def written_at(self, path: str) -> Value:
+        """The expression that computes a leaf, if one does."""
+        start = max(filter(path.startswith, self._spellings), key=len)
+        return next((each.written for each in self._computed if each.path == start), None)
 
     def fits(self, computed: Leaves, recorded: Leaves) -> bool:
         """Whether a row's input has all that is computed and all that is written out."""

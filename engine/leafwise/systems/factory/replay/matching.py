@@ -29,6 +29,7 @@ from leafwise.systems.factory.replay.notes import GUESS, GUESSED, NO_CHILD, NO_O
 from leafwise.systems.factory.replay.passes import Passes, ReachedActivity
 from leafwise.systems.factory.replay.pools import SLACK, RecordedActivity, retries_of
 from leafwise.systems.factory.replay.rows import ActivityRow, RecordedRun, row_key
+from leafwise.systems.factory.replay.unrecorded import may_be_unedited
 from leafwise.systems.factory.rules.run_state import RunState
 
 _ANY_ENDING = Recorded(SUCCEEDED)
@@ -166,12 +167,13 @@ class Matcher(Engine):
                 self._compare_passes(site, run, execution)
             self._has_revised |= is_late or self.entries[site.path] != used
         simulated = INACTIVE if run.activity.inactive_as else failure.status if failure else SUCCEEDED
-        if simulated == recorded.status or (failure is not None and execution.last.has_failed):
+        if simulated == recorded.status or (failure and execution.last.has_failed and simulated != INACTIVE):
             return recorded
         is_unrecorded = any(self._lacks_rows(child.frame) for child in run.children[-1:])
         if not (is_unrecorded or recorded.status in (CANCELLED, IN_PROGRESS)):
             reason = shorten(failure.reason or failure.shown, 200).rstrip(".") if failure and not failure.cause else ""
-            self._differ(replace(site, now=self._now), recorded.status, simulated, reason and f"“{reason}”")
+            reason = f"“{reason}”" if reason and simulated != INACTIVE else ""
+            self._differ(replace(site, now=self._now), recorded.status, simulated, reason)
         return recorded
 
     def close_scope(self, scope: ScopeRun, failure: ActivityRun | None) -> None:
@@ -216,6 +218,9 @@ class Matcher(Engine):
             self.passes.pass_by(site)
         if not edges_hold or site.run.lacks_rows or site.activity.inactive_as:
             return edges_hold
+        if not site.passes and any(self.passes.pool_at(site, each).executions for each in site.activity.walk()[1:]):
+            self._differ(site, NOT_RUN, "started")
+            return True  # It is new or renamed, and the rows inside it still count.
         self._keep(site.path, Override(recorded=Recorded(NOT_RUN if status == IN_PROGRESS else SKIPPED, 0)))
         if status not in (IN_PROGRESS, CANCELLED):
             self._differ(site, NOT_RUN, "started")
@@ -284,26 +289,27 @@ class Matcher(Engine):
         return (value is not FAULT and holds_unknown(value)) or self.passes.plan(activity).is_unknown(site.state)
 
     def _compare_input(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves) -> bool:
+        """Note the first difference from a row's input. Return whether any shows that the input has been edited."""
         plan, recorded = self.passes.plan(site.activity), execution.leaves
         if plan.fits(leaves, recorded) or site.run.lacks_rows or execution.last.status == SKIPPED:
             return False
 
-        def first_change(computed: Leaves) -> tuple[str, str] | None:
-            changes = (item for part in (computed, plan.written) for item in part.items())
-            return next((item for item in changes if recorded.get(item[0], item[1]) != item[1]), None)
+        def changes_in(computed: Leaves) -> list[tuple[str, str]]:
+            items = (item for part in (computed, plan.written) for item in part.items())
+            return [(key, value) for key, value in items if recorded.get(key, value) != value]
 
-        change = first_change(leaves)
-        if change and (site.is_parallel or site.path in self.guesses):
+        changes = changes_in(leaves)
+        if changes and (site.is_parallel or site.path in self.guesses):
             # Passes that run side by side race for their variables, and a guessed row proves nothing.
-            change = first_change(plan.computed(site.state, with_variables=False))
-        if change:
-            activity, (key, value) = site.activity, change
+            changes = changes_in(plan.computed(site.state, with_variables=False))
+        if changes:
+            activity, (key, value) = site.activity, changes[0]
             policy = activity.policy
             is_secret = policy.secure_input or (policy.secure_output and activity.kind.echoes_input)
             is_secret = is_secret or (activity.role is Role.CALL and _takes_secrets(site, self.find))
             is_secret = is_secret or reads_secret(dict(activity.properties), site.state.scope)
             self.notes.differ_in_input(site.now, site.path, plan.spelled(key), recorded[key], value, is_secret)
-        return change is not None
+        return not all(may_be_unedited(plan.written_at(key), now, recorded[key], site.state) for key, now in changes)
 
     def _compare_attempts(self, site: ReachedActivity, execution: RecordedActivity) -> None:
         activity, row, made = site.activity, execution.last, len(execution.rows)

@@ -48,7 +48,10 @@ def _has_outside_data(engine: Engine, run: ActivityRun) -> bool:
 
 
 def _is_recorded(engine: Engine, run: ActivityRun) -> bool:
-    return engine.replay is not None and run.path in engine.replay.entries
+    scenario = engine.record.scenario
+    while scenario.rerun:
+        scenario = scenario.rerun.first.scenario
+    return scenario.replay is not None and run.path in scenario.replay.entries
 
 
 def _is_given(engine: Engine, run: ActivityRun) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from leafwise.model.activity_type import Effect, Role
 from leafwise.model.pipeline import Activity
 from leafwise.model.scenario import Override
-from leafwise.model.status import Tone, tone_of
+from leafwise.model.spelling import counted
+from leafwise.model.status import CANCELLED, Tone, tone_of
 from leafwise.model.values import Value, as_object, as_text, entry, same
 from leafwise.runtime.engine import Engine
 from leafwise.runtime.record import ActivityRun, Record, ScopeRun
@@ -59,8 +60,8 @@ class FactoryRerun(Rerun):
         """Settle whether a result stands, and what is guessed of it. Return why its insides start over, if they do."""
         activity, is_graph = run.activity, run.frame.pipeline.system.has_edges
         if not has_succeeded(run):
-            if committed := _committed(run):
-                self.causes[run] = f"it had committed {committed:,} rows when it failed"
+            if loaded := _partly_loaded(run):
+                self.causes[run] = f"it had {loaded} when it {'was cancelled' if run.status == CANCELLED else 'failed'}"
             if is_graph and run.error and not cause and activity.role is Role.LOOP:
                 self._guesses[run] = _EVERY_PASS
                 return f"every pass of the failed '{run.name}' starts over"
@@ -137,9 +138,17 @@ def _word(settings: Value, key: str) -> str:
     return as_text(entry(settings, key)).strip().casefold()
 
 
-def _committed(run: ActivityRun) -> int:
-    rows = as_object(run.output).get("rowsCommitted") if run.activity.kind.can_fail_partway else 0
-    return rows if isinstance(rows, int) and not run.activity.policy.secure_output else 0
+def _partly_loaded(run: ActivityRun) -> str:
+    """Say what work had written before it stopped, as "copied 2 rows". A file is written anew, and a table is not."""
+    activity, output = run.activity, as_object(run.output)
+    if activity.kind.can_fail_partway:
+        verb, rows = "committed", output.get("rowsCommitted")
+    else:
+        is_file = entry(activity.properties.get("sink"), "storeSettings") is not None or "filesWritten" in output
+        verb, rows = "copied", None if is_file else output.get("rowsCopied")
+    if not isinstance(rows, int) or rows <= 0 or activity.policy.secure_output:
+        return ""
+    return f"{verb} {counted(rows, 'row')}"
 
 
 def _has_same_items(run: ActivityRun, earlier: ActivityRun) -> bool:
