@@ -372,6 +372,20 @@ def test_an_activity_that_has_moved_into_a_new_container_keeps_its_row(replay, w
     assert differences(run) == [("If", "NotRun", "started")]
 
 
+def test_a_new_until_makes_more_passes_than_the_record_only_in_a_what_if(replay):
+    today = """
+        name: main
+        activities:
+          - name: Retry
+            type: Until
+            expression: "@equals(activity('Load').status, 'Succeeded')"
+            activities: [{name: Load}]
+    """
+    rows = [row("Load", 0, 5, error="locked")]
+    assert statuses(replay(today, rows)) == {"Retry": "Failed", "Retry[0]/Load": "Failed"}
+    assert replay(today, rows, what_if=True)["Retry[1]/Load"].status == "Succeeded"
+
+
 def test_a_what_if_tells_of_a_failure_that_has_no_place(replay):
     run = replay("{name: main, activities: [{name: New}]}", [row("Old", 0, 5, error="locked")], what_if=True)
     assert "but the record has a failure" in run.explainer.answer().verdict.line.text

@@ -19,17 +19,16 @@ from leafwise.runtime.engine import Engine
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.record import ActivityRun, Failure, PipelineRun, Record, ScopeRun
 from leafwise.runtime.replaying import differing
-from leafwise.runtime.secrets.masking import reads_secret
 from leafwise.systems.factory.replay.computed import Computed
 from leafwise.systems.factory.replay.containers import deciding_value
 from leafwise.systems.factory.replay.entries import Clock
 from leafwise.systems.factory.replay.fields import SECURE
+from leafwise.systems.factory.replay.input_changes import InputChanges
 from leafwise.systems.factory.replay.inputs import FAULT, InputPlan, Leaves
 from leafwise.systems.factory.replay.notes import GUESS, GUESSED, NO_CHILD, NO_OUTPUT, PASSED_OVER, STALE, ReplayNotes
 from leafwise.systems.factory.replay.passes import Passes, ReachedActivity
 from leafwise.systems.factory.replay.pools import SLACK, RecordedActivity, retries_of
 from leafwise.systems.factory.replay.rows import ActivityRow, RecordedRun, row_key
-from leafwise.systems.factory.replay.unrecorded import may_be_unedited
 from leafwise.systems.factory.rules.run_state import RunState
 
 _ANY_ENDING = Recorded(SUCCEEDED)
@@ -63,7 +62,7 @@ class Matcher(Engine):
         self.replay = Replay(self.entries, guesses=self.guesses)
         record.run_ids = self.run_ids
         self._find_child = find_child
-        self._computed = Computed(passes, self.notes)
+        self._computed, self._inputs = Computed(passes, self.notes), InputChanges(passes, self.notes, find)
         self._runs: dict[str, tuple[RecordedRun, str | None]] = {}
         """Each recorded run with its status, by the prefix of its paths."""
         self._open_runs: dict[tuple[ScopeRun, Activity], _Open] = {}
@@ -218,8 +217,11 @@ class Matcher(Engine):
             self.passes.pass_by(site)
         if not edges_hold or site.run.lacks_rows or site.activity.inactive_as:
             return edges_hold
-        if not site.passes and any(self.passes.pool_at(site, each).executions for each in site.activity.walk()[1:]):
+        inner = () if site.passes else site.activity.walk()[1:]
+        if count := max((len(self.passes.pool_at(site, each).executions) for each in inner), default=0):
             self._differ(site, NOT_RUN, "started")
+            if site.activity.kind.repeats:
+                self._keep(site.path, Override(choose=count), Override())
             return True  # It is new or renamed, and the rows inside it still count.
         self._keep(site.path, Override(recorded=Recorded(NOT_RUN if status == IN_PROGRESS else SKIPPED, 0)))
         if status not in (IN_PROGRESS, CANCELLED):
@@ -233,7 +235,7 @@ class Matcher(Engine):
 
     def _write(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves) -> Override:
         activity, row = site.activity, execution.last
-        has_changed = self._compare_input(site, execution, leaves)
+        has_changed = self._inputs.compare(site, execution, leaves, is_guess=site.path in self.guesses)
         if _is_plain_success(activity, execution):
             entry = self.entries[site.path] = self.clock.success(row)
             return entry
@@ -288,29 +290,6 @@ class Matcher(Engine):
         value = deciding_value(activity, site.state)[0] if activity.branches else None
         return (value is not FAULT and holds_unknown(value)) or self.passes.plan(activity).is_unknown(site.state)
 
-    def _compare_input(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves) -> bool:
-        """Note the first difference from a row's input. Return whether any shows that the input has been edited."""
-        plan, recorded = self.passes.plan(site.activity), execution.leaves
-        if plan.fits(leaves, recorded) or site.run.lacks_rows or execution.last.status == SKIPPED:
-            return False
-
-        def changes_in(computed: Leaves) -> list[tuple[str, str]]:
-            items = (item for part in (computed, plan.written) for item in part.items())
-            return [(key, value) for key, value in items if recorded.get(key, value) != value]
-
-        changes = changes_in(leaves)
-        if changes and (site.is_parallel or site.path in self.guesses):
-            # Passes that run side by side race for their variables, and a guessed row proves nothing.
-            changes = changes_in(plan.computed(site.state, with_variables=False))
-        if changes:
-            activity, (key, value) = site.activity, changes[0]
-            policy = activity.policy
-            is_secret = policy.secure_input or (policy.secure_output and activity.kind.echoes_input)
-            is_secret = is_secret or (activity.role is Role.CALL and _takes_secrets(site, self.find))
-            is_secret = is_secret or reads_secret(dict(activity.properties), site.state.scope)
-            self.notes.differ_in_input(site.now, site.path, plan.spelled(key), recorded[key], value, is_secret)
-        return not all(may_be_unedited(plan.written_at(key), now, recorded[key], site.state) for key, now in changes)
-
     def _compare_attempts(self, site: ReachedActivity, execution: RecordedActivity) -> None:
         activity, row, made = site.activity, execution.last, len(execution.rows)
         retries = retries_of(activity)
@@ -364,8 +343,3 @@ def _is_plain_success(activity: Activity, execution: RecordedActivity) -> bool:
 def _is_parallel(loop: Activity) -> bool:
     is_sequential = convert(loop.setting("isSequential"), "Boolean") is True
     return loop.kind.visits_items and not is_sequential and loop.setting("batchCount") != 1
-
-
-def _takes_secrets(site: ReachedActivity, find: FindPipeline) -> bool:
-    callee = called_by(site.activity, site.state.scope.frame.pipeline, find)
-    return callee is not None and bool(callee.secure_parameters)
