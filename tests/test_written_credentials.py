@@ -25,7 +25,7 @@ def factory(folder, version):
     ("command", "shown"),
     [
         ("check new", "written-credential"),
-        ("map new --pipeline Main", "rows?sig="),
+        ("map new --pipeline Main", "Api: rows"),
         ("map new --format markdown", "Api"),
         ("explore new --json", "hidden-failure"),
         ("diff old new --json", "hidden-failure"),

@@ -9,6 +9,7 @@ from leafwise.model.pipeline import Activity, Pipeline, is_id
 from leafwise.model.resources import DataUse, fixed_parts
 from leafwise.model.values import Value, as_list, as_object, as_text, entry
 from leafwise.runtime.secrets.recognising import with_credentials_masked
+from leafwise.systems.factory.addresses import bare_address
 from leafwise.systems.factory.dataset_references import DatasetReference, dataset_name, dataset_references, streams_of
 from leafwise.systems.factory.expressions import is_expression, parse, to_text, unwrap
 from leafwise.systems.factory.expressions.syntax import Chain, FunctionCall, Literal, Node, Reference, references_in
@@ -31,6 +32,11 @@ _TABLE = rf"\b(?:({_WRITING})|from|join)\s+({_WORD}(?:\.{_WORD})*)(\s*\()?"
 
 
 def data_uses(activity: Activity, pipeline: Pipeline) -> Iterator[DataUse]:
+    for use in _as_written(activity, pipeline):
+        yield DataUse(use.is_write, bare_address(use.name), with_credentials_masked(bare_address(use.where)))
+
+
+def _as_written(activity: Activity, pipeline: Pipeline) -> Iterator[DataUse]:
     parts, own = factory_of(pipeline).parts, dict(activity.properties)
     for reference in dataset_references(activity, parts):
         yield from _of_dataset(reference, parts)
@@ -60,8 +66,11 @@ def _of_dataset(reference: DatasetReference, parts: Parts) -> Iterator[DataUse]:
         file=_sketch(entry(store, "wildcardFileName")) or found.file,
         table=_sketch(entry(settings, "table")) or found.table,
     )
-    others = (_sketch(entry(entry(definition, "typeProperties"), key), arguments) for key in _OTHER_KEYS)
+    own = entry(definition, "typeProperties")
+    others = (_sketch(entry(own, key), arguments) for key in _OTHER_KEYS)
     where = found.location or next(filter(None, others), "")
+    if entry(own, "relativeUrl"):
+        where = bare_address(where, is_url=True)
     label = part.name if part else _sketch(name) or _store(written)
     statements = (value for key, value in as_object(settings).items() if key.casefold().endswith("query"))
     queried = [use for statement in statements for use in _in_sql(label, statement)]
