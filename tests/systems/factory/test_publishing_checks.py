@@ -157,6 +157,12 @@ REFUSED = {
         main(parameters={"apiKey": {"type": "string", "defaultValue": TOKEN}}),
         store(connectionString=f"Server=db;User ID=me;Password={TOKEN};"),
         store(key={"type": "SecureString", "value": TOKEN}),
+        store(password="SqlConn01"),
+        store(clientSecret=TOKEN),
+        store(clientSecret="Summer2024"),
+        store(keyVaultSecret=f"{TOKEN}~="),
+        store(secretName=f"Server=db;Password={TOKEN};"),
+        main(parameters={"login": {"type": "securestring", "defaultValue": "SqlConn01"}}),
         main() | part("factory/works", globalParameters={"dbPassword": {"type": "string", "value": TOKEN}}),
     ],
 }
@@ -188,6 +194,14 @@ ACCEPTED = [
     main(web(headers={"Authorization": "Bearer @{guid()}", "x-api-key": "<your key 1234>", "secret": "sql-admin-1"})),
     store(connectionString="Server=db;Password=**********;", password=VAULT),
     store(connectionString="Server=db;Password=#{SqlPassword}#;", key={"type": "SecureString", "value": "**********"}),
+    *(
+        main(parameters={name: {"type": kind, "defaultValue": value}})
+        for name, value in (("keyVaultSecret", "SqlConn01"), ("kv_secret", "Db2Conn9x"), ("secret", "SQLConnProd01"))
+        for kind in ("string", "securestring")
+    ),
+    main(parameters={"passwordSecretName": {"type": "securestring", "defaultValue": "Sql2Pass9x"}}),
+    main(web(body={"keyVaultSecret": "SqlConn01", "secretName": "SqlConn01", "sourceSecret": "SqlConn01"})),
+    store(keyVaultSecret={"type": "SecureString", "value": "SqlConn01"}),
     {"sketch.yaml": {"activities": [activity("Lookup"), {"name": "B", "type": "Anything"}]}},
 ]
 

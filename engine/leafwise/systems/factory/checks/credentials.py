@@ -28,24 +28,39 @@ class Credential(NamedTuple):
     text: str
 
 
-def _search(value: Value, name: str, pointer: Pointer, found: list[tuple[Pointer, str, str]]) -> None:
+def _names_vault_entry(text: str, name: str) -> bool:
+    """Whether a text is what a vault calls a secret. Under a bare `secret`, only plain words are taken for that."""
+    if re.search(r"(?i)(vault|kv).?secret$|secret.?(name|id|ref|version)$", name):
+        return bool(re.fullmatch(r"[A-Za-z0-9-]+", text))
+    return name.casefold().endswith("secret") and bool(re.fullmatch(r"(?:[A-Z]{0,5}[a-z]{2,}+|-)++\d{0,3}", text))
+
+
+def _credential(text: str, name: str, is_secure: bool) -> tuple[str, str] | None:
+    hit = credential_in(text, "secret" if is_secure else name)
+    return credential_in(text, "") if hit and _names_vault_entry(text, name) else hit
+
+
+def _search(
+    value: Value, name: str, pointer: Pointer, found: list[tuple[Pointer, str, str]], is_secure: bool = False
+) -> None:
     """`name` is the nearest key that says what a value is."""
     if isinstance(value, str):
-        if hit := credential_in(value, name):
+        if hit := _credential(value, name, is_secure):
             found.append((pointer, *hit))
     elif isinstance(value, dict):
         if value.get("type") == SECURE_STRING and not re.search("(?i)string|ur[il]|name|id$|user|tenant", name):
-            name = "secret"
+            is_secure = True
         elif "name" in value and "value" in value and isinstance(label := value["name"], str):
-            name = label
+            name, is_secure = label, False
         for key, item in value.items():
             if key in _PASSED_OVER and (key != "type" or type(item) is str):
                 continue
+            own, is_own_secure = (name, is_secure) if key in _NAMELESS else (key, False)
             if type(item) is str:
-                if len(item) >= 8 and (hit := credential_in(item, name if key in _NAMELESS else key)):
+                if len(item) >= 8 and (hit := _credential(item, own, is_own_secure)):
                     found.append(((*pointer, key), *hit))
             elif item and isinstance(item, (dict, list)):
-                _search(item, name if key in _NAMELESS else key, (*pointer, key), found)
+                _search(item, own, (*pointer, key), found, is_own_secure)
     elif isinstance(value, list):
         for index, item in enumerate(value):
             _search(item, "", (*pointer, index), found)
@@ -56,9 +71,11 @@ def _credentials_in(context: CheckContext) -> list[Credential]:
     pipeline = context.pipeline
     credentials: list[Credential] = []
 
-    def search(owner: Activity | FactoryPart | None, name: str, value: Value, place: Place) -> None:
+    def search(
+        owner: Activity | FactoryPart | None, name: str, value: Value, place: Place, is_secure: bool = False
+    ) -> None:
         found: list[tuple[Pointer, str, str]] = []
-        _search(value, name, (), found)
+        _search(value, name, (), found, is_secure)
         credentials.extend(Credential(owner, place.child(*pointer), what, text) for pointer, what, text in found)
 
     for activity in pipeline.walk():
@@ -68,8 +85,8 @@ def _credentials_in(context: CheckContext) -> list[Credential]:
             credentials.append(Credential(activity, activity.place_at(pointer), what, text))
     for declared in (*pipeline.parameters.values(), *pipeline.variables.values()):
         if declared.default:
-            name = "secret" if declared.type == SECURE_STRING else declared.name
-            search(None, name, declared.default, declared.place.child("defaultValue"))
+            place = declared.place.child("defaultValue")
+            search(None, declared.name, declared.default, place, declared.type == SECURE_STRING)
     for part in (*(part for _, part in context.surveyed.parts), *context.surveyed.factories):
         search(part, "", part.properties, part.place)
     return credentials
