@@ -142,3 +142,36 @@ def test_a_broken_file_is_named_because_it_may_hold_a_caller(cli, factory, write
     text = cli("map", factory).stdout
     assert "1 file cannot be read" in text
     assert "Torn.json:1:" in text
+
+
+def export(folder, factory_name):
+    """Publish the git folder's pipelines and triggers."""
+    resources = [
+        json.loads(path.read_text(encoding="utf-8"))
+        | {
+            "name": f"[concat(parameters('factoryName'), '/{path.stem}')]",
+            "type": f"Microsoft.DataFactory/factories/{kind}s",
+        }
+        for kind in ("pipeline", "trigger")
+        for path in (folder / kind).iterdir()
+    ]
+    return json.dumps({"parameters": {"factoryName": {"defaultValue": factory_name}}, "resources": resources})
+
+
+@pytest.mark.parametrize("folder", ["", "adf_publish/prod/", "z/"])
+@pytest.mark.parametrize(("name", "expected"), [("dev", ["Nightly"]), ("prod", ["ARMTemplateForFactory", "Nightly"])])
+def test_git_pipelines_keep_their_triggers_beside_an_export(factory, write, folder, name, expected):
+    save(factory, "factory", "dev")
+    write(export(factory, name), f"{folder}ARMTemplateForFactory.json")
+    found = leafwise.load(factory).map()
+    assert sorted(node.file.stem for node in found.triggered) == expected
+    for node in found.triggered:
+        [trigger] = node.triggers
+        assert trigger.place.path in (node.file, node.file.parent.parent / "trigger" / "Daily.json")
+        assert [callee.file.parent for callee in node.callees] == [node.file.parent]
+
+
+def test_two_exports_each_keep_their_triggers(factory, write):
+    for name in ("test", "prod"):
+        write(export(factory, name), f"out/{name}/ARMTemplateForFactory.json")
+    assert [len(node.triggers) for node in leafwise.load(factory / "out").map().triggered] == [1, 1]

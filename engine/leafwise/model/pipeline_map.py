@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from leafwise.model.activity_type import Role
@@ -252,7 +251,7 @@ class PipelineMap:
             named = _by_name(node for node in self.pipelines if node.pipeline.system.family == family)
             for trigger in system.triggers(self.nodes):
                 namesakes = filter(None, (named.get(start.pipeline.casefold()) for start in trigger.starts))
-                nodes = list(dict.fromkeys(_nearest(each, trigger.place.file) for each in namesakes))
+                nodes = list(dict.fromkeys(_nearest(each, trigger) for each in namesakes))
                 for node in nodes:
                     node.triggers.append(trigger)
                     node.triggers.sort(key=lambda each: each.is_started is False)
@@ -310,10 +309,19 @@ def _by_name(nodes: Iterable[MapNode]) -> dict[str, list[MapNode]]:
     return named
 
 
-def _nearest(namesakes: list[MapNode], file: str) -> MapNode:
-    folders = set(Path(file).parents)
+def _nearest(namesakes: list[MapNode], trigger: Trigger) -> MapNode:
+    """The namesake in the trigger's own factory, or else the one whose file is closest."""
+
+    def is_own(node: MapNode) -> bool:
+        around = node.pipeline.system.triggers([node.pipeline], trigger.name)
+        return any(each.place == trigger.place for each in around)
+
+    if len(namesakes) == 1:
+        return namesakes[0]
+    file, own = trigger.place.path, list(filter(is_own, namesakes))
+    folders = set(file.parents)
     # A template may hold both the trigger and its pipeline, beside another template with the same names.
-    return max(namesakes, key=lambda node: (node.file == Path(file), len(folders.intersection(node.file.parents))))
+    return max(own or namesakes, key=lambda node: (node.file == file, len(folders.intersection(node.file.parents))))
 
 
 def _label_namesakes(nodes: list[MapNode]) -> None:

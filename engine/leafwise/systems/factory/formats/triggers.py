@@ -18,12 +18,15 @@ _ORDINALS = {"1": "first", "2": "second", "3": "third", "4": "fourth", "5": "fif
 
 def triggers_around(pipelines: Iterable[Pipeline], name: str | None = None) -> list[Trigger]:
     """The triggers of some pipelines' factories. A published copy gives way to the one in the git folder."""
-    found: list[Trigger] = []
-    for parts, pipeline in {factory_of(each).parts: each for each in sorted(pipelines, key=_is_copy)}.items():
-        known = {trigger.name.casefold() for trigger in found} if _is_copy(pipeline) else ()
-        for part in (each for each in _read(parts, name) if each.name.casefold() not in known):
-            found.append(read_trigger(part, pipeline))
-    return found
+    factories: dict[Parts, list[Pipeline]] = {}
+    for pipeline in sorted(pipelines, key=_is_copy):
+        factories.setdefault(factory_of(pipeline).parts, []).append(pipeline)
+    found: dict[Parts, list[Trigger]] = {}
+    for parts, own in factories.items():
+        originals = [each for each in found if _is_rest_of(own, factories[each])] if _is_copy(own[0]) else []
+        known = {trigger.name.casefold() for each in originals for trigger in found[each]}
+        found[parts] = [read_trigger(part, own[-1]) for part in _read(parts, name) if part.name.casefold() not in known]
+    return [trigger for triggers in found.values() for trigger in triggers]
 
 
 def read_trigger(part: FactoryPart, pipeline: Pipeline) -> Trigger:
@@ -39,6 +42,13 @@ def _read(parts: Parts, name: str | None) -> list[FactoryPart]:
 
 def _is_copy(pipeline: Pipeline) -> bool:
     return pipeline.dialect.is_generated
+
+
+def _is_rest_of(published: list[Pipeline], others: list[Pipeline]) -> bool:
+    """Whether some published pipelines are what is left of a copy. An export that keeps a namesake stands alone."""
+    names = {each.name.casefold() for each in others}
+    factories = {name.casefold() for each in (published, others) if (name := factory_of(each[0]).name)}
+    return len(factories) < 2 and not any(each.name.casefold() in names for each in published)
 
 
 def _trigger(part: FactoryPart) -> Trigger:
