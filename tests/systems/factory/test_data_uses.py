@@ -50,3 +50,37 @@ def test_an_argument_of_a_missing_dataset_loses_its_query(tmp_path):
     activity = copy("Api", "Out")
     activity["inputs"][0]["parameters"] = {"path": "rows?api_token=hunter2"}
     assert uses(tmp_path, activity)[0].where == "rows"
+
+
+@pytest.mark.parametrize(
+    ("sql", "writes", "reads"),
+    [
+        ("UPDATE t SET a = o.a FROM dbo.Real t JOIN dbo.Other o ON 1 = 1", "dbo.Real", "dbo.Other"),
+        ("update [T] set a = 1 from dbo.Other o, [dbo].[Real] as t", "dbo.Real", "dbo.Other"),
+        ("DELETE t FROM dbo.Real t; UPDATE t SET a = 1 FROM dbo.Next t", "dbo.Real dbo.Next", ""),
+        ("DELETE FROM t FROM dbo.Other o JOIN dbo.Real AS t ON 1 = 1", "dbo.Real", "dbo.Other"),
+        ("UPDATE t SET a = 1; SELECT * FROM dbo.Other t", "t", "dbo.Other"),
+        ("UPDATE t SET a = 1 FROM (SELECT * FROM dbo.Real) t", "", "dbo.Real"),
+        ("UPDATE t SET a = 1 FROM #work t DELETE v FROM @rows v", "", ""),
+        ("DELETE TOP (100) FROM x UPDATE TOP (@n) PERCENT y SET a = 1 DELETE z", "x y z", ""),
+        ("UPDATE STATISTICS dbo.x", "", ""),
+        ("MERGE a USING b ON 1 = 1 WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (1);", "a", "b"),
+        ("MERGE INTO a WITH (HOLDLOCK) AS t USING dbo.b s ON 1 = 1 WHEN MATCHED THEN UPDATE SET c = 1", "a", "dbo.b"),
+        ("MERGE a USING (SELECT * FROM b JOIN c USING (id)) s ON 1 = 1", "a", "b c"),
+        ("CREATE TABLE a USING delta", "a", ""),
+        ("SELECT * FROM a INNER MERGE JOIN b ON 1 = 1", "", "a b"),
+        ("INSERT dbo.x (a) SELECT insert(a, 1, 1, 'b') FROM y", "dbo.x", "y"),
+        ("INSERT OR REPLACE INTO x VALUES (1); INSERT OVERWRITE TABLE y SELECT 1", "x y", ""),
+        ("BULK INSERT x FROM 'a.csv' SELECT 1", "x", ""),
+        ("CREATE TABLE x (a int REFERENCES y ON DELETE CASCADE ON UPDATE NO ACTION)", "x", ""),
+        ("GRANT INSERT, DELETE ON x TO me", "", ""),
+        ("DECLARE c CURSOR FOR SELECT a FROM x FETCH NEXT FROM c INTO @a FETCH FROM c", "", "x"),
+        ("WITH c (a, b) AS (SELECT * FROM x), [d e] AS (SELECT 1) SELECT * FROM c JOIN [d e] ON 1 = 1", "", "x"),
+        ("WITH c AS MATERIALIZED (SELECT * FROM x) DELETE FROM [c]", "", "x"),
+        ("CREATE TABLE x AS (SELECT * FROM y)", "x", "y"),
+    ],
+)
+def test_sql_names_only_real_tables(tmp_path, sql, writes, reads):
+    found = uses(tmp_path, {"name": "Run", "type": "Script", "typeProperties": {"scripts": [{"text": sql}]}})
+    assert [use.where for use in found if use.is_write] == writes.split()
+    assert [use.where for use in found if not use.is_write] == reads.split()

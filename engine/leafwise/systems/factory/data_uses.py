@@ -16,19 +16,12 @@ from leafwise.systems.factory.expressions.syntax import Chain, FunctionCall, Lit
 from leafwise.systems.factory.parts import Parts
 from leafwise.systems.factory.pipeline import factory_of
 from leafwise.systems.factory.rules.datasets import DatasetParts, defined_parts, guessed_parts
+from leafwise.systems.factory.sql_tables import tables_in
 
 _COMPUTED = "{…}"
 _DATE_FORMAT_AT = {"formatDateTime": 1, "utcNow": 0, "addDays": 2, "addHours": 2, "convertFromUtc": 2}
 # What the connectors that have neither files nor tables call their data.
 _OTHER_KEYS = ("collection", "collectionName", "entityName", "objectApiName", "objectName", "path", "relativeUrl")
-
-_WORD = r"""(?:\[[^\]\n]+\]|"[^"\n]+"|`[^`\n]+`|(?:[\w$#]|\{[^{}\n]*\})+)"""
-_NO_CODE = r"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|(?<!\{)\b(?:extract|trim|substring)\s*\([^()]*\)|\bdistinct\s+from\b"
-_WRITING = (
-    r"into|(?<!do )(?<!then )(?<!for )update(?:\s+or\s+\w+)?|delete\s+from|merge(?:\s+into)?"
-    r"|(?:truncate|create|drop|alter)\s+table(?:\s+if(?:\s+not)?\s+exists)?"
-)
-_TABLE = rf"\b(?:({_WRITING})|from|join)\s+({_WORD}(?:\.{_WORD})*)(\s*\()?"
 
 
 def data_uses(activity: Activity, pipeline: Pipeline) -> Iterator[DataUse]:
@@ -118,14 +111,7 @@ def _store(owner: Value) -> str:
 
 
 def _in_sql(name: str, statement: Value) -> list[DataUse]:
-    """The tables that SQL plainly names, less its own subqueries, temporary tables and functions."""
-    code = " ".join(re.sub(_NO_CODE, " ", _sketch(statement), flags=re.IGNORECASE | re.DOTALL).split())
-    own = {each.casefold() for each in re.findall(r"\b(\w+) as ?\(", code, re.IGNORECASE)}
-    return [
-        DataUse(bool(writing), name, re.sub(r'[\[\]"`]', "", table))
-        for writing, table, bracket in re.findall(_TABLE, code, re.IGNORECASE)
-        if (writing or not bracket) and table.casefold() not in own and not table.startswith("#")
-    ]
+    return [DataUse(is_write, name, table) for is_write, table in tables_in(_sketch(statement))]
 
 
 def _sketch(written: Value, arguments: dict[str, str] | None = None) -> str:
