@@ -84,3 +84,46 @@ def test_sql_names_only_real_tables(tmp_path, sql, writes, reads):
     found = uses(tmp_path, {"name": "Run", "type": "Script", "typeProperties": {"scripts": [{"text": sql}]}})
     assert [use.where for use in found if use.is_write] == writes.split()
     assert [use.where for use in found if not use.is_write] == reads.split()
+
+
+def flow(folder, name, script, **streams):
+    save(folder, "dataflow", name, type="MappingDataFlow", typeProperties={"scriptLines": script, **streams})
+    return {"name": "Flow", "type": "ExecuteDataFlow", "typeProperties": {"dataflow": {"referenceName": name}}}
+
+
+STORE = {"linkedService": {"referenceName": "Store"}}
+FILES = {"dataset": {"referenceName": "Files"}}
+
+
+@pytest.mark.parametrize(
+    ("stream", "options", "shown"),
+    [
+        (STORE, r"query: 'select \'from a\', b: 1\nfrom dbo.A\njoin B on 1=1', format: 'query'", ["dbo.A", "B"]),
+        (FILES, "query: (concat('select * from ', $schema, '.A')), format: 'query'", ["{schema}.A"]),
+        (STORE, 'query: ("select * from {$schema}." + $table)', ["{schema}.{table}"]),
+        (STORE, "query: 'select * from c', format: 'document'", [""]),
+        (STORE, "schemaName: 'dbo', tableName: ($table)", ["dbo.{table}"]),
+        (STORE, "schemaName: 'dbo', procedureName: 'Load'", [""]),
+        (STORE, "fileSystem: ($box), folderPath: (iif($a, 'b', 'c')), fileName: 'a.csv'", ["{box}/{…}/a.csv"]),
+        (STORE, "container: 'raw', wildcardPaths:['a/*.csv', (concat($day, '/*'))]", ["raw/a/*.csv", "raw/{day}/*"]),
+        (FILES, "wildcardPaths:['*.csv']", ["box/*.csv"]),
+        (FILES, "validateSchema: false", ["box/in/a.csv"]),
+        (STORE, "folderPath: ('a'", ["a"]),
+    ],
+)
+def test_a_data_flows_script_says_what_a_source_reads(tmp_path, stream, options, shown):
+    location = {"container": "box", "folderPath": "in", "fileName": "a.csv"}
+    save(tmp_path, "dataset", "Files", typeProperties={"location": location})
+    script = ["source(output(", "fileName as string),", f"{options}) ~> rows"]
+    assert [
+        use.where for use in uses(tmp_path, flow(tmp_path, "F", script, sources=[{"name": "rows", **stream}]))
+    ] == shown
+
+
+@pytest.mark.parametrize("key", ["sources", "transformations", "sinks"])
+def test_a_flowlet_counts_for_the_data_flow_that_uses_it(tmp_path, key):
+    shared = {"name": "shared", "flowlet": {"referenceName": "Shared"}}
+    script = ["input(order: 0) ~> given", "source() ~> rows", "rows sink(tableName: 'Log') ~> log"]
+    sources = [{"name": "given"}, {"name": "rows", **FILES}]
+    flow(tmp_path, "Shared", script, sources=sources, sinks=[{"name": "log", **STORE}], transformations=[shared])
+    assert uses(tmp_path, flow(tmp_path, "F", [], **{key: [shared]})) == [(False, "Files", ""), (True, "Store", "Log")]

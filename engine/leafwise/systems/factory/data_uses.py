@@ -10,9 +10,16 @@ from leafwise.model.resources import DataUse, fixed_parts
 from leafwise.model.values import Value, as_list, as_object, as_text, entry
 from leafwise.runtime.secrets.recognising import with_credentials_masked
 from leafwise.systems.factory.addresses import bare_address
-from leafwise.systems.factory.dataset_references import DatasetReference, dataset_name, dataset_references, streams_of
+from leafwise.systems.factory.dataset_references import (
+    DatasetReference,
+    dataset_name,
+    dataset_of,
+    dataset_references,
+    streams_of,
+)
 from leafwise.systems.factory.expressions import is_expression, parse, to_text, unwrap
 from leafwise.systems.factory.expressions.syntax import Chain, FunctionCall, Literal, Node, Reference, references_in
+from leafwise.systems.factory.flow_script import options_of, steps_of
 from leafwise.systems.factory.parts import Parts
 from leafwise.systems.factory.pipeline import factory_of
 from leafwise.systems.factory.rules.datasets import DatasetParts, defined_parts, guessed_parts
@@ -31,17 +38,17 @@ def data_uses(activity: Activity, pipeline: Pipeline) -> Iterator[DataUse]:
 
 def _as_written(activity: Activity, pipeline: Pipeline) -> Iterator[DataUse]:
     parts, own = factory_of(pipeline).parts, dict(activity.properties)
-    for reference in dataset_references(activity, parts):
+    for reference in dataset_references(activity, parts, {**own, "dataflow": None}):
         yield from _of_dataset(reference, parts)
     if flow := entry(own, "dataflow"):
-        yield from _inline_in_flow(flow, parts)
+        yield from _of_flow(flow, own, parts, set())
     if activity.kind.uses_database:
         yield from _of_database(own)
     for script in as_list(entry(own, "scripts")):
         yield from _in_sql(_store(own) or activity.name, entry(script, "text"))
 
 
-def _of_dataset(reference: DatasetReference, parts: Parts) -> Iterator[DataUse]:
+def _of_dataset(reference: DatasetReference, parts: Parts, wildcard: str = "") -> Iterator[DataUse]:
     written, is_write, settings = reference
     name = dataset_name(written)
     part = parts.find("dataset", name)
@@ -59,6 +66,8 @@ def _of_dataset(reference: DatasetReference, parts: Parts) -> Iterator[DataUse]:
         file=_sketch(entry(store, "wildcardFileName")) or found.file,
         table=_sketch(entry(settings, "table")) or found.table,
     )
+    if wildcard:  # A data flow's starts at the container.
+        found = found._replace(folder=None, file=wildcard)
     own = entry(definition, "typeProperties")
     others = (_sketch(entry(own, key), arguments) for key in _OTHER_KEYS)
     where = found.location or next(filter(None, others), "")
@@ -86,21 +95,34 @@ def _of_database(own: dict[str, Value]) -> Iterator[DataUse]:
     yield from _in_sql(_sketch(entry(own.get("target"), "database")), own.get("preloadSql"))
 
 
-def _inline_in_flow(reference: Value, parts: Parts) -> Iterator[DataUse]:
-    """The sources and sinks that a data flow's script defines on the spot."""
-    if (flow := parts.find("dataflow", dataset_name(reference))) is None:
-        return
-    settings = entry(flow.properties, "typeProperties")
-    script = as_text(entry(settings, "script")) or "\n".join(map(as_text, as_list(entry(settings, "scriptLines"))))
-    pieces = re.split(r"~>\s*(\w+)", script)
-    steps = dict(zip(pieces[1::2], pieces[::2], strict=False))
-    for stream, is_write in streams_of(flow, {}):
+def _of_flow(reference: Value, activity: dict[str, Value], parts: Parts, seen: set[str]) -> Iterator[DataUse]:
+    """The sources and sinks of a data flow and of its flowlets."""
+    flow = parts.find("dataflow", dataset_name(reference))
+    settings = entry(flow.properties, "typeProperties") if flow else None
+    steps = steps_of(settings)
+    for stream, is_write in streams_of(flow, activity):
         name = as_text(entry(stream, "name"))
-        options = dict(re.findall(r"(\w+):\s*'([^'\n]*)'", steps.get(name, "")))
-        if not entry(stream, "dataset") and options.get("store") != "cache":
-            folder, file, schema, table = map(options.get, ("folderPath", "fileName", "schemaName", "tableName"))
-            found = DatasetParts(name, options.get("container", options.get("fileSystem")), folder, file, schema, table)
-            yield DataUse(is_write, _store(stream) or f"{flow.name}.{name}", found.location)
+        options = options_of(steps.get(name, ""))
+        one = {key: texts[0] for key, texts in options.items()}
+        query = one.get("query") if one.get("format", "query") == "query" else None
+        is_joint = entry(stream, "flowlet") or re.search(r"\A[\w\s,@]*\b(?:in|out)put\(", steps.get(name, ""))
+        for path in options.get("wildcardPaths") or [""]:
+            if dataset := dataset_of(stream, reference):
+                yield from _of_dataset(DatasetReference(dataset, is_write, {"query": query}), parts, path)
+            elif flow and not is_joint and one.get("store") != "cache":
+                label = _store(stream) or f"{flow.name}.{name}"
+                yield from _in_sql(label, query) or [DataUse(is_write, label, _inline_location(one, path))]
+    for step in (each for key in ("sources", "transformations", "sinks") for each in as_list(entry(settings, key))):
+        if (flowlet := entry(step, "flowlet")) and (key := repr(flowlet)) not in seen:
+            seen.add(key)
+            yield from _of_flow(flowlet, {}, parts, seen)
+
+
+def _inline_location(options: dict[str, str], wildcard: str) -> str:
+    folder, file = (None, wildcard) if wildcard else (options.get("folderPath"), options.get("fileName"))
+    container, table = options.get("container", options.get("fileSystem")), options.get("tableName")
+    where = DatasetParts(None, container, folder, file, table and options.get("schemaName"), table).location
+    return where if re.search(r"[\w*]", where) else ""
 
 
 def _store(owner: Value) -> str:

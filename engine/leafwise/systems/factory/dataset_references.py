@@ -47,11 +47,17 @@ def dataset_references(
     ]
     flow = own.get("dataflow")
     for stream, is_write in streams_of(parts.find("dataflow", dataset_name(flow)), own) if flow else ():
-        if isinstance(dataset := entry(stream, "dataset"), dict):
-            given = entry(flow, "datasetParameters")
-            arguments = entry(given, str(entry(stream, "name"))) if isinstance(given, dict) else given
-            found.append(DatasetReference({**dataset, "parameters": arguments} if arguments else dataset, is_write))
+        found.append(DatasetReference(dataset_of(stream, flow), is_write))
     return [each for each in found if each.written]
+
+
+def dataset_of(stream: Value, flow: Value) -> Value:
+    """The reference to a source's or a sink's dataset, with the arguments that the reference to its `flow` gives."""
+    if not isinstance(dataset := entry(stream, "dataset"), dict):
+        return None
+    given = entry(flow, "datasetParameters")
+    arguments = entry(given, str(entry(stream, "name"))) if isinstance(given, dict) else given
+    return {**dataset, "parameters": arguments} if arguments else dataset
 
 
 def streams_of(flow: FactoryPart | None, activity: Mapping[str, Value]) -> Iterator[tuple[Value, bool]]:
