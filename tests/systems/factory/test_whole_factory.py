@@ -91,6 +91,17 @@ def recurrence(frequency, interval=1, **schedule):
         ),
         ("Schedule", recurrence("Month", monthDays=[-1]), "every month on the last day at 02:30 UTC"),
         ("Schedule", {"recurrence": "daily"}, ""),
+        (
+            "Schedule",
+            {"recurrence": {"frequency": "Hour", "endTime": "2021-06-30T00:00:00Z"}},
+            "every hour, until 2021-06-30",
+        ),
+        ("Schedule", {"recurrence": {"frequency": "Hour", "endTime": "9999-12-31T00:00:00Z"}}, "every hour"),
+        (
+            "TumblingWindow",
+            {"frequency": "Hour", "endTime": "2021-06-30T00:00:00Z"},
+            "for a window every hour, until 2021-06-30",
+        ),
         ("TumblingWindow", {"frequency": "Hour", "interval": 4}, "for a window every 4 hours"),
         (
             "BlobEvents",

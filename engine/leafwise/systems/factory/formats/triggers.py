@@ -80,14 +80,14 @@ def _recurrence(settings: Value) -> str:
     if not entry(schedule, "hours") and entry(schedule, "minutes"):
         hours = ["**"]
     times = sorted(f"{hour:0>2}:{minute:0>2}" for hour in hours for minute in minutes)
-    return _in_words(interval, unit, days, times, _text(recurrence, "timeZone"))
+    return _until(_in_words(interval, unit, days, times, _text(recurrence, "timeZone")), _text(recurrence, "endTime"))
 
 
 def _window(settings: Value) -> str:
     every = _in_words(_text(settings, "interval"), _text(settings, "frequency").casefold())
     others = [_text(entry(each, "referenceTrigger"), "referenceName") for each in as_list(entry(settings, "dependsOn"))]
     after = f", after {joined([name or 'its own earlier window' for name in others])}" if others else ""
-    return f"for a window {every}{after}" if every else ""
+    return _until(f"for a window {every}{after}", _text(settings, "endTime")) if every else ""
 
 
 def _storage_event(settings: Value) -> str:
@@ -125,9 +125,7 @@ def _schedule(part: FactoryPart, pipeline: Pipeline) -> Trigger:
     interval = _text(settings, "interval") or _text(settings, "recurrence")
     unit = units.get(_text(settings, "type").casefold(), "")
     words = _in_words(interval, unit, days, _texts(settings, "times"), _text(settings, "localTimeZoneId"))
-    # Every schedule must have an end, so people give a far one for none.
-    if words and "2" <= (end := _text(settings, "endDateTime")[:10]) < "2099":
-        words += f", until {end}"
+    words = _until(words, _text(settings, "endDateTime"))
     # The portal writes the parameters beside the configuration, and the published schema has them inside it.
     whole = Document(part.properties, part.place)
     given = (whole if entry(part.properties, "parameters") else whole.member("configuration")).member("parameters")
@@ -148,6 +146,11 @@ def _in_words(interval: str, unit: str, days: Iterable[str] = (), times: Iterabl
     if len(times := list(times)) > _MOST_TIMES:
         return f"{words}, {len(times)} times from {times[0]} to {times[-1]} {zone or 'UTC'}"
     return f"{words} at {joined(times)} {zone or 'UTC'}" if times else words
+
+
+def _until(words: str, end: str) -> str:
+    # People give a far end for none, as Fabric demands one.
+    return f"{words}, until {end[:10]}" if words and "2" <= end < "2099" else words
 
 
 def _day(number: str) -> str:
