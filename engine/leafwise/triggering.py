@@ -52,6 +52,9 @@ def with_arguments(scenario: Scenario, pipeline: Pipeline, catalog: Catalog) -> 
     own = {pipeline.fold(name) for name in scenario.parameters or {}}
     start = start._replace(arguments={k: v for k, v in start.arguments.items() if pipeline.fold(k) not in own})
     firing = pipeline.system.fire(trigger, start, pipeline, parse_timestamp(scenario.now) if scenario.now else EPOCH)
+    if (count := len(trigger.starts_of(start.pipeline))) > 1:
+        message = f"the trigger '{trigger.name}' starts '{pipeline.name}' {count} times, and this run is the first"
+        firing = firing._replace(warning=f"{start.place.position}: {message}; give another's arguments with --param")
     places = {("parameters", name): start.arguments_place.child(name) for name in firing.arguments}
     parameters = {**firing.arguments, **(scenario.parameters or {})}
     return replace(

@@ -175,3 +175,25 @@ def test_two_exports_each_keep_their_triggers(factory, write):
     for name in ("test", "prod"):
         write(export(factory, name), f"out/{name}/ARMTemplateForFactory.json")
     assert [len(node.triggers) for node in leafwise.load(factory / "out").map().triggered] == [1, 1]
+
+
+def test_a_trigger_that_lists_a_pipeline_twice_says_so(cli, factory):
+    parameters = {"region": {"type": "string"}, "pin": {"type": "securestring"}, "url": {"type": "string"}}
+    save(factory, "pipeline", "Load", activities=[call("Old")], parameters=parameters)
+    starts = [
+        {
+            "pipelineReference": {"referenceName": "Load"},
+            "parameters": {"region": region, "pin": f"hunter{at}", "url": f"a?key=hunter{at}"},
+        }
+        for at, region in enumerate(["north", "south"])
+    ]
+    save(factory, "trigger", "Both", type="ScheduleTrigger", pipelines=starts)
+    run = cli("run", factory, "--trigger", "Both", "--json")
+    assert run.exit_code == 0
+    assert re.search(r"Both.json:1:\d+: .*starts 'Load' 2 times, and this run is the first; .*--param", run.stderr)
+    assert cli("run", factory, "--trigger", "Daily").stderr.count("times") == 0
+    for kind in ("text", "markdown"):
+        assert "starts Load 2 times" in cli("map", factory, "--format", kind).stdout
+    text = cli("map", factory, "--pipeline", "Load").stdout
+    assert re.search(r"run 1: region=north, pin=…, url=…\s+run 2: region=south", text)
+    assert json.loads(cli("map", factory, "--json").stdout)["triggers"][0]["pipelines"] == ["Load", "Load"]

@@ -195,7 +195,11 @@ class PipelineMap:
                 {
                     "name": trigger.name,
                     "type": trigger.type,
-                    "pipelines": _distinct([*(node.name for node in nodes), *missing_from(trigger, nodes)]),
+                    "pipelines": [
+                        name
+                        for name in _distinct([*(node.name for node in nodes), *missing_from(trigger, nodes)])
+                        for _ in trigger.starts_of(name)
+                    ],
                     "schedule": trigger.schedule,
                     "started": trigger.is_started,
                 }

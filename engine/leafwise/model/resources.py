@@ -32,6 +32,10 @@ class Trigger(NamedTuple):
     definition: Value = None
     """Its settings, which only its own system reads."""
 
+    def starts_of(self, pipeline: str) -> list[Start]:
+        """A trigger may list a pipeline more than once, and then starts a run for each."""
+        return [start for start in self.starts if start.pipeline.casefold() == pipeline.casefold()]
+
 
 def fixed_parts(where: str) -> list[str]:
     """What stands around the `{…}` in a table or a path."""

@@ -145,6 +145,8 @@ class Firing(NamedTuple):
     file: str = ""
     results: Mapping[str, Value] = {}
     """What each function that reads the trigger gives, by its name."""
+    warning: str = ""
+    """Says so if the trigger starts more runs of the pipeline than this one."""
 
 
 @dataclass(frozen=True)

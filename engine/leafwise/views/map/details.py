@@ -1,11 +1,16 @@
 """One pipeline on the map: what starts it, its calls, its data and its problems."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from leafwise.model.conversion import SECURE_STRING
+from leafwise.model.pipeline import Pipeline
 from leafwise.model.pipeline_map import MapNode, PipelineMap
 from leafwise.model.problems import Problem
+from leafwise.model.resources import Trigger
 from leafwise.model.spelling import counted
-from leafwise.runtime.secrets.recognising import with_credentials_masked
+from leafwise.model.values import Value, spelling
+from leafwise.runtime.secrets.recognising import may_name_secret, with_credentials_masked
 from leafwise.views.lines import Line, Piece, heading, line
 from leafwise.views.map import wording
 
@@ -54,6 +59,8 @@ def _starts(found: PipelineMap, node: MapNode) -> Iterator[Line]:
         for trigger in entry.triggers:
             words: Piece = (f"  {wording.when(trigger)}", "warning" if trigger.is_started is False else "active")
             yield Line(((trigger.name, "name"), words), 2, target=trigger if is_own else entry)
+            if is_own:
+                yield from _repeated_runs(trigger, node.pipeline)
         if not is_own:
             chain: Piece = (" → ".join(each.label_beside(node) for each in route), "plain")
             if entry.triggers:
@@ -64,6 +71,22 @@ def _starts(found: PipelineMap, node: MapNode) -> Iterator[Line]:
             yield line("Nothing here: it is run by hand or from outside, or not at all.", indent=2)
     if len(routes) > _MOST_ROUTES:
         yield line(f"and {counted(len(routes) - _MOST_ROUTES, 'more entry point')}", "dim", 2)
+
+
+def _repeated_runs(trigger: Trigger, pipeline: Pipeline) -> Iterator[Line]:
+    """The runs of a pipeline that a trigger lists more than once, each with the arguments that set it apart."""
+    runs = [start.arguments for start in trigger.starts_of(pipeline.name)]
+    for number, given in enumerate(runs if len(runs) > 1 else (), 1):
+        own = (name for name in given if any(other.get(name) != given[name] for other in runs))
+        listed = ", ".join(f"{name}={_plain_argument(name, given[name], pipeline)}" for name in own)
+        yield line(f"run {number}: {listed or 'no arguments of its own'}", "dim", 4)
+
+
+def _plain_argument(name: str, value: Value, pipeline: Pipeline) -> str:
+    """Only a short word or number is shown, as anything more may hold a credential."""
+    declared = pipeline.parameters.get(spelling(pipeline.parameters, name))
+    is_open = declared and declared.type != SECURE_STRING and not may_name_secret(name)
+    return str(value) if is_open and re.fullmatch(r"[\w ./-]{1,19}", str(value)) else "…"
 
 
 def _callers(node: MapNode) -> Iterator[Line]:

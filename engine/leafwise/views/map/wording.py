@@ -33,6 +33,9 @@ def caveats(found: PipelineMap) -> Iterator[str]:
 
 def when(trigger: Trigger) -> str:
     schedule = trigger.schedule or trigger.type
+    for name in {start.pipeline.casefold(): start.pipeline for start in trigger.starts}.values():
+        if (count := len(trigger.starts_of(name))) > 1:
+            schedule += f", starts {name} {count} times"
     return f"stopped ({schedule})" if trigger.is_started is False else schedule
 
 

@@ -42,6 +42,8 @@ def command(path: Path, full: bool, output_format: str, **options: Any) -> None:
         complain(*repeats)
     if broken := loaded.workspace.catalog.surroundings.problems:
         complain(*broken)
+    if (firing := run.record.scenario.firing) and firing.warning:
+        complain(firing.warning)
     if output_format == "json":
         say_json(run.report())
     elif output_format == "markdown":
