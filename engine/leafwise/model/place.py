@@ -31,12 +31,14 @@ Locate: TypeAlias = Callable[[Pointer, bool], tuple[int, int]]
 class Source:
     """A file's text. Finding a line costs more than parsing, so `locate` runs only when someone asks."""
 
-    __slots__ = ("file", "locate", "text")
+    __slots__ = ("file", "locate", "origin", "text")
 
     def __init__(self, file: str, text: str = "") -> None:
         self.file = file
         self.text = text
         self.locate: Locate | None = None
+        self.origin: Callable[[Place], Place | None] | None = None
+        """Where a value is written, if this file only takes it from another."""
 
     def position_at(self, offset: int) -> Position:
         return Position(self.file, self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset))
@@ -71,6 +73,8 @@ class Place(NamedTuple):
     @property
     def position(self) -> Position:
         source = self.source
+        if source.origin and (origin := source.origin(self)):
+            return origin.position
         if source.locate is None:
             return Position(source.file)
         return Position(source.file, *source.locate(self.pointer, self.at_key))

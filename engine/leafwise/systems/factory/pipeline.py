@@ -70,7 +70,7 @@ class Factory(NamedTuple):
     """Whether the factory's own definition is at hand, so that `globals` names them all."""
     files: tuple[str, ...] = ()
     definitions: tuple[FactoryPart, ...] = ()
-    """The factory's own files, as written."""
+    """The factory's own files, or a template's parameter files, as written."""
     library_sources: Mapping[str, Value] = {}
     """The library and the variable that each name in `library` stands for, as written."""
     value_sets: Mapping[str, Value] = {}

@@ -15,7 +15,7 @@ from leafwise.runtime.secrets.recognising import SHORTEST, credential_in
 from leafwise.systems.factory.checks.context import CheckContext, is_for_service
 from leafwise.systems.factory.checks.links import COLUMN_LISTS, fault_in
 from leafwise.systems.factory.parts import FactoryPart
-from leafwise.systems.factory.pipeline import dialect_of
+from leafwise.systems.factory.pipeline import dialect_of, factory_of
 
 _PASSED_OVER = {*COLUMN_LISTS, "type"}
 _NAMELESS = {"value", "defaultValue"}
@@ -96,13 +96,28 @@ class _CredentialsByFile(dict[str, list[str]]):
     """The credentials that a check has found."""
 
 
+class _GivenCredentials(set[tuple[str, str]]):
+    """Those that are reported in a parameter file, and so not again where its template uses them."""
+
+
 @rule("written-credential", "warning", only_if=is_for_service)
 def written(context: CheckContext) -> Iterator[Violation]:
-    for owner, place, what, text in _credentials_in(context):
-        context.callees.shared(_CredentialsByFile).setdefault(place.file, []).append(text)
+    found, known = _credentials_in(context), context.callees.shared(_CredentialsByFile)
+    is_deployed = dialect_of(context.pipeline).is_deployed
+    arguments = {part.place.file for part in factory_of(context.pipeline).definitions if is_deployed}
+    for _, place, _, text in found:
+        # A template's problems may quote its parameter file, and may be placed there.
+        for file in {place.file, *arguments, *([context.pipeline.place.file] * (place.file in arguments))}:
+            known.setdefault(file, []).append(text)
+    given = context.callees.shared(_GivenCredentials)
+    given.update((place.file, text) for _, place, _, text in found if place.file in arguments)
+    for owner, place, what, text in found:
+        is_given = is_deployed and place.file not in arguments and text not in place.source.text
+        if is_given and any(file in arguments and each in text for file, each in given):
+            continue
         fix = "move it to a Key Vault and change it, as the file's history keeps it"
-        is_given = dialect_of(context.pipeline).is_deployed and text not in place.source.text
-        where = "the template's parameters, which give this value" if is_given else "this file"
+        is_elsewhere = is_given and place.position.file == place.file
+        where = "the template's parameters, which give this value" if is_elsewhere else "this file"
         yield fault_in(owner, place, f"{what} is written into {where}", fix)
 
 

@@ -44,7 +44,7 @@ class Surveyed(NamedTuple):
     parts: list[tuple[PartKind, FactoryPart]]
     links: list[PartLink]
     factories: list[FactoryPart]
-    """The factory's own definitions, which hold its global parameters."""
+    """The factory's own definitions, which hold its global parameters or its template's arguments."""
 
 
 class _Seen(set[object]):

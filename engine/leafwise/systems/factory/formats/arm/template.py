@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from leafwise.systems.factory.formats.arm.companions import (
     parameter_file,
 )
 from leafwise.systems.factory.formats.arm.functions import as_name, segments
+from leafwise.systems.factory.formats.arm.origins import origin
 from leafwise.systems.factory.formats.arm.scope import DEPLOYMENT, Budget, Scope, resources_of
 from leafwise.systems.factory.formats.azure import global_parameters, read_properties
 from leafwise.systems.factory.parts import FactoryPart, Listing, PartKind, Parts
@@ -87,6 +89,7 @@ class _Expansion:
         self._open = [document.place.path]
         """The template that is being walked, after those that link to it."""
         self.files = [document.place.file]
+        self.definitions: list[FactoryPart] = []
         scope = Scope(document.value, Budget(document.place), self._arguments(document))
         self.parts = list(self._parts(*document, scope))
 
@@ -94,8 +97,11 @@ class _Expansion:
         """What the template's parameter file gives."""
         path = parameter_file(template.place.path, self._surroundings)
         self.files += [str(path)] if path else []
-        content = self._surroundings.value_of(path) if path else None
-        given = entry(content, "parameters") if entry(content, "resources") is None else None
+        content, given = self._surroundings.document(path) if path else None, None
+        if content and entry(content.value, "resources") is None:
+            given, place = listed = content.member("parameters")
+            template.place.source.origin = partial(origin, template, listed)
+            self.definitions.append(FactoryPart(place.path.stem, given, place))
 
         def argument(name: str) -> Value:
             value = entry(entry(given, name), "value")
@@ -178,7 +184,8 @@ def _read_whole(system: System, document: Document, surroundings: Surroundings) 
     beside = map(surroundings.document, factory_files(path, surroundings) if is_published(path) else ())
     expansions = [*(_Expansion(each, surroundings) for each in beside if each), expansion]
     files = tuple(dict.fromkeys(file for each in expansions for file in each.files))
-    factory = _factory([part for each in expansions for part in each.parts])._replace(files=files)
+    factory = _factory([part for each in expansions for part in each.parts])
+    factory = factory._replace(files=files, definitions=tuple(part for each in expansions for part in each.definitions))
     resources = [(part, part.get("condition") is False) for part in parts if part.kind == "pipelines"]
     # Of two versions of a pipeline under opposite conditions, the one that would be deployed counts.
     deployed = {resource.name.casefold() for resource, is_off in resources if not is_off}
