@@ -195,11 +195,7 @@ class PipelineMap:
                 {
                     "name": trigger.name,
                     "type": trigger.type,
-                    "pipelines": [
-                        name
-                        for name in _distinct([*(node.name for node in nodes), *missing_from(trigger, nodes)])
-                        for _ in trigger.starts_of(name)
-                    ],
+                    "pipelines": _distinct([*(node.name for node in nodes), *missing_from(trigger, nodes)]),
                     "schedule": trigger.schedule,
                     "started": trigger.is_started,
                 }
