@@ -55,12 +55,10 @@ class Diff:
     def summary(self) -> str:
         hidden, fatal = sum(change.is_problem for change in self.changes), len(self.of_kind(ChangeKind.NOW_FAILS))
         worst = {"newly hidden failure": hidden, "new high cause": len(self.causes), "new error": len(self.problems)}
-        rest = {"newly fatal failure": fatal, "other change": len(self.changes) - hidden - fatal}
-        if not (hidden or fatal):
-            rest = {"change": len(self.changes)}
-        worst["new warning"] = len(self.warnings)
+        rest = {"newly fatal failure": fatal, "new warning": len(self.warnings)}
+        rest["other change" if hidden or fatal else "change"] = len(self.changes) - hidden - fatal
         bad, others = (", ".join(counted(n, noun) for noun, n in each.items() if n) for each in (worst, rest))
-        counts = "; ".join(filter(None, [bad or "No new problems", others]))
+        counts = "; ".join(filter(None, [bad or "No new problems" * (not self.warnings), others]))
         sentences = [counts if bad or others else "No change in behaviour"]
         for kind, words in _TURNS.items():
             if names := self.turned.get(kind):
