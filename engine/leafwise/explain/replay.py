@@ -31,8 +31,7 @@ class ReplayTeller:
         """The work that really failed, and that a what-if only assumes to succeed."""
         found: dict[Activity, Reason] = {}
         for each in self._record.assumptions if self._replay.is_what_if else ():
-            run = each.run
-            recorded = entry.recorded if (entry := self._replay.entries.get(run.path)) else None
+            run, recorded = each.run, self._replay.recorded(each.run.path)
             if recorded and recorded.error and run.activity.role is Role.WORK and not (run.error or run.forced):
                 why = "a retry" if run.attempts > recorded.attempts else "its changed input"
                 text = f"{named(run.path)} failed in the real run. That {why} mends it is only assumed."

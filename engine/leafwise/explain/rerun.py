@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from leafwise.runtime.record import ActivityRun, Record, ScopeRun
 from leafwise.runtime.secrets.masking import shown_output
 
 if TYPE_CHECKING:
+    from leafwise.model.replay import Difference, Gap
     from leafwise.runtime.rerunning import Rerun
 
 _FEW_WARNINGS = 2
@@ -57,12 +58,10 @@ class RerunTeller:
         replay = self._rerun.first.scenario.replay
         if replay and not replay.is_what_if and replay.differences:
             text = f"The first run differs from today's definition in {counted(len(replay.differences), 'place')}"
-            differences = [Point(Reason(Topic.NOTE, plain(each.text))) for each in replay.differences[:MOST_FOLDED]]
-            yield Point(Reason(Topic.RERUN, text, Tone.TOLERATED), inside=lambda: differences)
-        if replay and (gaps := replay.gaps[:MOST_FOLDED]):
+            yield _folded(text, replay.differences)
+        if replay and replay.gaps:
             text = f"The record has {counted(len(replay.gaps), 'gap')}, so the real rerun may pass over more, or less"
-            inside = [Point(Reason(Topic.NOTE, plain(gap.text))) for gap in gaps]
-            yield Point(Reason(Topic.RERUN, text, Tone.TOLERATED), inside=lambda: inside)
+            yield _folded(text, replay.gaps)
         if self.reused:
             line = Reason(Topic.RERUN, f"Passed over, with the old output: {_names(self.reused)}")
             yield Point(line, inside=lambda: (Point(self._passed_over(run)) for run in self.reused[:MOST_FOLDED]))
@@ -108,6 +107,11 @@ class RerunTeller:
         cause = self._rerun.causes.get(earlier) if run.activity.role is Role.WORK and not earlier.error else None
         text = f"{named(run.path)} {past_tense(earlier.status)} in the first run, and runs again"
         return Reason(Topic.RERUN, f"{text}{f', as {plain(cause)}' if cause else ''}.", None, run)
+
+
+def _folded(text: str, findings: Sequence[Difference | Gap]) -> Point:
+    inside = [Point(Reason(Topic.NOTE, plain(each.text))) for each in findings[:MOST_FOLDED]]
+    return Point(Reason(Topic.RERUN, text, Tone.TOLERATED), inside=lambda: inside)
 
 
 def _which(runs: list[ActivityRun]) -> str:

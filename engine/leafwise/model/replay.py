@@ -86,11 +86,15 @@ class Replay(NamedTuple):
             return entry
         return self.released.get(path, entry)._replace(recorded=None)
 
+    def recorded(self, path: str) -> Recorded | None:
+        """How an activity really ended, also in a what-if."""
+        return entry.recorded if (entry := self.entries.get(path)) else None
+
     def assumptions(self, path: str, *, is_work_done: bool) -> list[str]:
         """What is assumed of an activity that ends: the import's guess, or a success of work that the record lacks."""
         texts = [guess] if (guess := self.guesses.get(path)) else []
         if is_work_done:
-            recorded = entry.recorded if (entry := self.entries.get(path)) else None
+            recorded = self.recorded(path)
             if recorded is None or not _is_success(recorded.status):
                 texts.append("The record has no result for this attempt, so it was assumed to succeed.")
         return texts

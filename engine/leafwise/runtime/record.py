@@ -354,6 +354,17 @@ class Record:
 
         return Constraints()
 
+    @property
+    def before_reruns(self) -> Record:
+        """The run that this one's reruns follow, or else itself."""
+        return rerun.first.before_reruns if (rerun := self.scenario.rerun) else self
+
+    def replace_retry(self, index: int, attempt: Attempt) -> None:
+        """Put another attempt in place of a RETRY event's, in the event and in its activity."""
+        kind, time, run, old = self.events[index]
+        run.retries = tuple(attempt if each is old else each for each in run.retries)
+        self.events[index] = (kind, time, run, attempt)
+
     def generated_paths(self) -> list[str]:
         """The paths of the first tasks that the run generated, which no definition has."""
         return [run.path for run in self.runs[:2000] if not run.frame.pipeline.locate(run.name)]

@@ -71,9 +71,7 @@ def draft_scenario(debugger: Debugger, file: Path, case: str | None = None) -> D
     target = ScenarioText(file)
     if case is None and target.cases is not None:
         case = _case_name(debugger, target)
-    record = debugger.record
-    while record.scenario.rerun:
-        record = record.scenario.rerun.first
+    record = debugger.record.before_reruns
     saved = SavedCase(record, debugger.computed.loaded.workspace)
     carried = debugger.computed.loaded.workspace.catalog.carried
     definition = _definition_beside(file, carried.value) if carried else None

@@ -45,11 +45,9 @@ def mask_quotations(record: Record) -> None:
 
     for run in record.failures:
         run.error = run.error and masked(run.error)
-    for index, (kind, time, run, attempt) in enumerate(record.events):
+    for index, (kind, _, _, attempt) in enumerate(record.events):
         if kind is EventKind.RETRY and (error := masked(attempt.error)) is not attempt.error:
-            shown = attempt._replace(error=error)
-            run.retries = tuple(shown if each is attempt else each for each in run.retries)
-            record.events[index] = (kind, time, run, shown)
+            record.replace_retry(index, attempt._replace(error=error))
     for frame in record.frames:
         frame.error = frame.error and masked(frame.error)
         frame.secrecy = None  # What has read one of these messages is secret now.

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from leafwise.runtime.sql_text import COMMENT
+
 _WORD = r"""(?:\[[^\]\n]+\]|"[^"\n]+"|`[^`\n]+`|(?:[\w$#]|\{[^{}\n]*\})++)"""
 _NAME = rf"{_WORD}(?:\.{_WORD})*"
-_NO_CODE = r"--[^\n]*|/\*.*?(?:\*/|\Z)|('[^']*')"
+_NO_CODE = rf"{COMMENT}|('[^']*')"
 # Phrases with a keyword that no table follows.
 _NO_TABLE = (
     r"\b(?:(?<!\{)(?:extract|trim|substring) ?\([^()]*\)|distinct from\b|update statistics\b"

@@ -12,7 +12,6 @@ from leafwise.systems.conductor.rules.flow import flow_of
 from leafwise.systems.conductor.secrets.sources import NEVER_QUOTING, ending, error, globals_read, names_in_section
 
 _HIDDEN = "The message is hidden, as it may hold a secret."
-_WORDED = (EventKind.NOTE, EventKind.RETRY, EventKind.ASSUME)
 _CALLEE = re.compile(r"(?<=^The workflow ').*(?=' is not at hand)", re.DOTALL)
 _MATCHING = ", which matches "
 
@@ -43,19 +42,15 @@ def mask_messages(record: Record) -> None:
 
 
 def _mask_events(record: Record, texts: SecretTexts) -> None:
-    shown: str | Attempt | Assumption
     for index, (kind, time, run, detail) in enumerate(record.events):
-        if kind not in _WORDED:
-            continue
         if kind is EventKind.NOTE:
-            shown = text = _masked_note(run, detail)
+            text = _masked_note(run, detail)
             run.notes = tuple(note._replace(text=text) if note.text is detail else note for note in run.notes)
+            record.events[index] = (kind, time, run, text)
         elif kind is EventKind.RETRY:
-            shown = masked = _masked_attempt(run, detail)
-            run.retries = tuple(masked if attempt is detail else attempt for attempt in run.retries)
-        else:
-            shown = _masked_assumption(detail, texts)
-        record.events[index] = (kind, time, run, shown)
+            record.replace_retry(index, _masked_attempt(run, detail))
+        elif kind is EventKind.ASSUME:
+            record.events[index] = (kind, time, run, _masked_assumption(detail, texts))
     record.assumptions[:] = [_masked_assumption(each, texts) for each in record.assumptions]
 
 

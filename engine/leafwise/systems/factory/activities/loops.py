@@ -136,8 +136,8 @@ def until(running: RunningActivity) -> Process[Value]:
 def _time_out_as_recorded(running: RunningActivity) -> None:
     """In a what-if, the real run has shown how this loop ends at its timeout, so that need not be assumed."""
     replay, run = running.engine.replay, running.run
-    entry = replay.entries.get(run.path) if replay and replay.is_what_if else None
-    if entry and (recorded := entry.recorded) and recorded.status == TIMED_OUT and (error := recorded.error):
+    recorded = replay.recorded(run.path) if replay and replay.is_what_if else None
+    if recorded and recorded.status == TIMED_OUT and (error := recorded.error):
         raise ActivityError(Failure(error.code or "", error.message or "", run.name, TIMED_OUT))
 
 

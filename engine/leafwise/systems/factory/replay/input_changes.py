@@ -19,25 +19,30 @@ class InputChanges:
     def __init__(self, passes: Passes, notes: ReplayNotes, find: FindPipeline) -> None:
         self._passes, self._notes, self._find = passes, notes, find
 
-    def compare(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves, *, is_guess: bool) -> bool:
-        """Note the first difference from a row's input. Return whether any shows that the input has been edited."""
+    def compare(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves, *, is_guess: bool) -> Leaves:
+        """Note the first difference from a row's input. Give today's leaves that differ."""
         plan, recorded = self._passes.plan(site.activity), execution.leaves
         if plan.fits(leaves, recorded) or site.run.lacks_rows or execution.last.status == SKIPPED:
-            return False
+            return {}
 
-        def changes_in(computed: Leaves) -> list[tuple[str, str]]:
+        def changes_in(computed: Leaves) -> Leaves:
             items = (item for part in (computed, plan.written) for item in part.items())
-            return [(key, value) for key, value in items if recorded.get(key, value) != value]
+            return {key: value for key, value in items if recorded.get(key, value) != value}
 
         changes = changes_in(leaves)
         if changes and (site.is_parallel or is_guess):
             # Passes that run side by side race for their variables, and a guessed row proves nothing.
             changes = changes_in(plan.computed(site.state, with_variables=False))
-        for key, now in changes[:1]:
-            self._notes.differ_in_input(
-                site.now, site.path, plan.spelled(key), recorded[key], now, self._is_secret(site)
-            )
-        return not all(_may_be_unedited(plan.written_at(key), now, recorded[key], site.state) for key, now in changes)
+        if changes:
+            (key, now), is_secret = next(iter(changes.items())), self._is_secret(site)
+            self._notes.differ_in_input(site.now, site.path, plan.spelled(key), recorded[key], now, is_secret)
+        return changes
+
+    def show_edit(self, site: ReachedActivity, execution: RecordedActivity, changes: Leaves) -> bool:
+        """Whether any of these changes cannot come from values that the record lacks."""
+        plan, recorded = self._passes.plan(site.activity), execution.leaves
+        pairs = changes.items()
+        return not all(_may_be_unedited(plan.written_at(key), now, recorded[key], site.state) for key, now in pairs)
 
     def _is_secret(self, site: ReachedActivity) -> bool:
         activity, scope = site.activity, site.state.scope

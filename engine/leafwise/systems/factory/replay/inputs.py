@@ -105,13 +105,17 @@ class InputPlan:
 
     def spelled(self, path: str) -> str:
         """A leaf's path in the letter case of the definition, as far as that writes it out."""
-        start = max(filter(path.startswith, self._spellings), key=len)
+        start = self._part_with(path)
         return self._spellings[start] + path.removeprefix(start)
 
     def written_at(self, path: str) -> Value:
         """The expression that computes a leaf, if one does."""
-        start = max(filter(path.startswith, self._spellings), key=len)
+        start = self._part_with(path)
         return next((each.written for each in self._computed if each.path == start), None)
+
+    def _part_with(self, path: str) -> str:
+        """The path of the innermost written part that holds a leaf."""
+        return max(filter(path.startswith, self._spellings), key=len)
 
     def fits(self, computed: Leaves, recorded: Leaves) -> bool:
         """Whether a row's input has all that is computed and all that is written out."""

@@ -165,14 +165,16 @@ class Matcher(Engine):
             if run.activity.kind.repeats:
                 self._compare_passes(site, run, execution)
             self._has_revised |= is_late or self.entries[site.path] != used
-        simulated = INACTIVE if run.activity.inactive_as else failure.status if failure else SUCCEEDED
-        if simulated == recorded.status or (failure and execution.last.has_failed and simulated != INACTIVE):
+        if run.activity.inactive_as:
+            simulated, failure = INACTIVE, None
+        else:
+            simulated = failure.status if failure else SUCCEEDED
+        if simulated == recorded.status or (failure and execution.last.has_failed):
             return recorded
         is_unrecorded = any(self._lacks_rows(child.frame) for child in run.children[-1:])
         if not (is_unrecorded or recorded.status in (CANCELLED, IN_PROGRESS)):
             reason = shorten(failure.reason or failure.shown, 200).rstrip(".") if failure and not failure.cause else ""
-            reason = f"“{reason}”" if reason and simulated != INACTIVE else ""
-            self._differ(replace(site, now=self._now), recorded.status, simulated, reason)
+            self._differ(replace(site, now=self._now), recorded.status, simulated, reason and f"“{reason}”")
         return recorded
 
     def close_scope(self, scope: ScopeRun, failure: ActivityRun | None) -> None:
@@ -235,10 +237,11 @@ class Matcher(Engine):
 
     def _write(self, site: ReachedActivity, execution: RecordedActivity, leaves: Leaves) -> Override:
         activity, row = site.activity, execution.last
-        has_changed = self._inputs.compare(site, execution, leaves, is_guess=site.path in self.guesses)
+        changes = self._inputs.compare(site, execution, leaves, is_guess=site.path in self.guesses)
         if _is_plain_success(activity, execution):
             entry = self.entries[site.path] = self.clock.success(row)
             return entry
+        has_changed = self._inputs.show_edit(site, execution, changes)
         if len(execution.rows) > 1 or row.has_failed:
             self._compare_attempts(site, execution)
         is_given = self._is_given(site, execution)

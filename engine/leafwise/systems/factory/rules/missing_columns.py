@@ -48,10 +48,8 @@ def _has_outside_data(engine: Engine, run: ActivityRun) -> bool:
 
 
 def _is_recorded(engine: Engine, run: ActivityRun) -> bool:
-    scenario = engine.record.scenario
-    while scenario.rerun:
-        scenario = scenario.rerun.first.scenario
-    return scenario.replay is not None and run.path in scenario.replay.entries
+    replay = engine.record.before_reruns.scenario.replay
+    return replay is not None and run.path in replay.entries
 
 
 def _is_given(engine: Engine, run: ActivityRun) -> bool:
