@@ -45,7 +45,7 @@ class Behaviour:
             for pair in filter(None, map(self._projects.pair_of, self._affected())):
                 edits = self._edited.get(pair.new)
                 outcomes = Outcomes(pair, known, edits.touched if edits else set())
-                if edits or outcomes.has_news:
+                if edits or outcomes.calls.has_news:
                     self._search(outcomes)
         for search in self._searches.values():
             self._report(search)
@@ -76,7 +76,7 @@ class Behaviour:
     def _search(self, outcomes: Outcomes) -> None:
         old, new = outcomes.pair.pipelines
         is_proved = old.system.family == new.system.family and new.system.differ.prove(outcomes)
-        if not is_proved or outcomes.open_calls:
+        if not is_proved or outcomes.calls.open:
             from leafwise.analysis.diff.trial_search import VersionTrials
 
             if not VersionTrials(outcomes).run():

@@ -6,17 +6,17 @@ A search proposes the trials. Nothing is reported that the engine has not shown 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from leafwise.analysis.diff.calls import CallChanges
 from leafwise.analysis.diff.changes import ChangeKind
 from leafwise.analysis.diff.conditions import PathConditions, values_for
 from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Pair, Side, other, own_path
 from leafwise.analysis.diff.projects import Projects
-from leafwise.analysis.diff.settings import differences
 from leafwise.analysis.diff.trials import Given, Subject, Trial, TrialChoice, TrialResult, Trials, failures_in, in_order
 from leafwise.analysis.explore.findings.causes import names
 from leafwise.analysis.explore.search.evidence import choice_made, own_run_at, own_runs
@@ -28,7 +28,7 @@ from leafwise.model.pipeline import Activity, Pipeline, called_by
 from leafwise.model.problems import InputError
 from leafwise.model.scenario import UNSET
 from leafwise.model.status import INACTIVE
-from leafwise.model.values import Value, same
+from leafwise.model.values import Value
 from leafwise.runtime.record import ActivityRun
 
 KINDS = {OLD: ChangeKind.NOW_HIDDEN, NEW: ChangeKind.NOW_FAILS}
@@ -105,31 +105,15 @@ class Outcomes:
         self.is_modelled = False
         """Whether reasoning has covered all combinations of its own activities, whatever it could not confirm."""
         self.decides_alike = cache(self._decides_alike)
-        calls = [each for each in pair.new.walk() if each.inactive_as is None and pair.callees(NEW, each)]
-        self.callees = {each: found for each in calls if (found := known.outcomes.get(self._callee(each)))}
-        """For each call of a pipeline that has been searched, what was found."""
-        self.changed_defaults = self._changed_defaults()
-        """For each parameter that a branch or a loop goes by, its old default and its new one, if they differ."""
-        self.feeding = {each: self._feeding(each) for each in calls}
-        """For each call, the activities behind the arguments that the called pipeline's branches and loops go by."""
-        self.open_calls = {each for each in calls if self.is_open(each)}
-        """The calls that can differ in ways that the search of the called pipeline does not tell."""
+        self.calls = CallChanges(pair, known, touched)
         self.trials = Trials(pair)
-        unforced = (c for c, e in self.callees.items() if any(not failures_in(d.trial) for d in e.divergences.values()))
-        self.trials.enter(unforced)
-
-    def divergences_of(self, call: Activity) -> list[Divergence]:
-        return list(self.callees[call].divergences.values()) if call in self.callees else []
+        searched = self.calls.searched.items()
+        self.trials.enter(c for c, e in searched if any(not failures_in(d.trial) for d in e.divergences.values()))
 
     @property
     def has_own_change(self) -> bool:
         """Whether one of the pipeline's own activities counts differently."""
         return bool(self.turns) or any(not any(each.defined.callers()) for each in self.flips.values())
-
-    @property
-    def has_news(self) -> bool:
-        """Whether a called pipeline gives this one something else than before."""
-        return bool(self.open_calls) or any(map(self.divergences_of, self.callees))
 
     def notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.left))
@@ -211,62 +195,6 @@ class Outcomes:
         theirs = self.known.conditions.grounds(partner, pair.pipelines[other(side)]).activities
         return {pair.partners[side].get(each) for each in own} == theirs and self.known.edited.isdisjoint(own | theirs)
 
-    def _callee(self, call: Activity) -> Pipeline:
-        return (self.pair.callees(NEW, call) or self.pair).new
-
-    def _changed_defaults(self) -> dict[str, tuple[Value, Value]]:
-        old, new = (
-            {self.pair.new.fold(name): each.default for name, each in own.parameters.items() if each.has_default}
-            for own in self.pair.pipelines
-        )
-        changed = (name for name in old if name in new and not same(old[name], new[name]))
-        relevance = self.graph.relevance
-        return {
-            name: (old[name], new[name])
-            for name in changed
-            if relevance(self.pair.new, False).reads("parameters", name)
-        }
-
-    def _feeding(self, call: Activity) -> set[Activity]:
-        found = set[Activity]()
-        for side, own in zip(SIDES, (self.pair.partners[NEW][call], call), strict=True):
-            pipeline = self.pair.pipelines[side]
-            if origins := self._origins(side, own):
-                for each in pipeline.walk():
-                    is_writer = each.kind.sets_variables and ("variables", pipeline.fold(each.variable)) in origins
-                    if is_writer or ("activity", pipeline.fold(each.name)) in origins:
-                        found.add(self.pair.partners[OLD].get(each, each))
-        return found
-
-    def _origins(self, side: Side, call: Activity) -> Set[tuple[str, str]]:
-        return self.graph.relevance(self.pair.pipelines[side], False).origins(call)
-
-    def is_open(self, call: Activity, settled: str = "") -> bool:
-        """Whether a call is one of the `open_calls`, if a change to its setting `settled` does not count."""
-        pair, graph, callee = self.pair, self.graph, self._callee(call)
-        if call.embedded:
-            return call in self.touched or not self.known.outcomes.keys().isdisjoint(graph.routes(callee))
-        if any(
-            each.role is not Role.WORK or each.kind.sets_variables for each in self.feeding[call] & self.known.edited
-        ):
-            return True
-        if any(("parameters", name) in self._origins(NEW, call) for name in self.changed_defaults):
-            return True
-        changed = []
-        if call in self.known.edited:
-            found = differences(pair.settings(OLD, pair.partners[NEW][call]), pair.settings(NEW, call))
-            changed = [
-                each.pointer for each in found if str(each.pointer[0]).casefold() not in ("policy", settled.casefold())
-            ]
-        returns = call in self.callees and self.callees[call].may_return_otherwise
-        if not (changed or returns):
-            return False
-        is_read = graph.returns_value(callee) and graph.relevance(pair.new, True).uses_result(call)
-        reads, arguments = graph.relevance(callee, is_read).reads, pair.new.system.arguments_key
-        return (returns and is_read) or any(
-            key != arguments or not rest or reads("parameters", str(rest[0])) for key, *rest in changed
-        )
-
     def _is_external(self, side: Side, activity: Activity) -> bool:
         """Whether an activity's output comes from outside, so that it can be anything and may be shown."""
         is_missing = activity.role is Role.CALL and not called_by(
@@ -317,7 +245,7 @@ class Outcomes:
     def _inherited(self, kind: ChangeKind, run: ActivityRun) -> Hashable:
         """The origin of the same flip in the called pipeline, if a run is in one that has it."""
         call = own_run_at(run)
-        callee = self.callees.get(call.activity) if call is not run else None
+        callee = self.calls.searched.get(call.activity) if call is not run else None
         flip = callee and callee.flips.get((kind, path_in_any_pass(run)[len(path_in_any_pass(call)) + 1 :]))
         return flip and flip.origin
 

@@ -43,9 +43,9 @@ class VersionTrials:
     def __init__(self, outcomes: Outcomes) -> None:
         self._outcomes, self._pair, self._trials = outcomes, outcomes.pair, outcomes.trials
         # What a called pipeline does by its arguments is not known for the arguments that it gets here.
-        guarded = {call for call in outcomes.callees if not self._stands_for_itself(call)}
-        fed = (call for call, own in outcomes.feeding.items() if any(each.kind.sets_variables for each in own))
-        self._open = {*outcomes.open_calls, *guarded, *fed}
+        guarded = {call for call in outcomes.calls.searched if not self._stands_for_itself(call)}
+        fed = (call for call, own in outcomes.calls.feeding.items() if any(each.kind.sets_variables for each in own))
+        self._open = {*outcomes.calls.open, *guarded, *fed}
         self._trials.enter(self._open)
         self._own_paths = {each.path for each in outcomes.graph.activities(self._pair.new)}
         self._handed_on = self._only_handed_on()
@@ -84,18 +84,18 @@ class VersionTrials:
         if outcomes.touched or self._open or pipeline.system.has_edges:
             return None
         found = set[Hashable]()
-        for call in filter(outcomes.divergences_of, outcomes.callees):
+        for call in filter(outcomes.calls.divergences_of, outcomes.calls.searched):
             around = [each.activity for each in outward(pipeline.locate(call.name))][1:]
             is_fatal = all(each.role is Role.CHOICE for each in around)
             is_fatal = is_fatal and not any(map(pipeline.system.differ.is_tolerant, (call, *around)))
-            if not is_fatal or not all(failures_in(each.trial) for each in outcomes.divergences_of(call)):
+            if not is_fatal or not all(failures_in(each.trial) for each in outcomes.calls.divergences_of(call)):
                 return None
-            found.update(each.origin for each in outcomes.divergences_of(call))
+            found.update(each.origin for each in outcomes.calls.divergences_of(call))
         return found or None
 
     def _stands_for_itself(self, call: Activity) -> bool:
         """Whether each divergence of a called pipeline shows whatever the arguments, and its search has found all."""
-        callee = self._outcomes.callees[call]
+        callee = self._outcomes.calls.searched[call]
         goes_by = self._outcomes.graph.relevance(callee.pair.new, False).sources
         return not (callee.divergences and any(each.kind == "parameters" for each in goes_by))
 
@@ -228,7 +228,7 @@ class VersionTrials:
                     self._is_one_pass |= dict.fromkeys(failures if has_passes else (), path == run.path)
                     found += [frozenset([each]) for each in failures]
                     if (call := self._new_version(side, run)) and call not in self._open:
-                        inner = (each.inside(paths, pinned=True) for each in self._outcomes.divergences_of(call))
+                        inner = (each.inside(paths, pinned=True) for each in self._outcomes.calls.divergences_of(call))
                         found += filter(None, inner)
             if run.frame.caller is None:
                 found += [frozenset([each]) for each in self._outcomes.values(side, run)]

@@ -25,16 +25,16 @@ _MOST_CANDIDATES = 4
 def compare_symbolically(outcomes: Outcomes) -> bool:
     """Have the engine show each flip that the diagrams hold. Return whether that settles the comparison."""
     # A changed default shows only in the runs that leave its parameter out.
-    changed = outcomes.changed_defaults
+    changed = outcomes.calls.changed_defaults
     rounds = [[{name: changed[name][side] for name in names} for side in SIDES] for names in {(), tuple(changed)}]
-    waiting = {call for call in outcomes.open_calls if _only_waits_otherwise(outcomes, call)}
-    outcomes.open_calls -= waiting
+    waiting = {call for call in outcomes.calls.open if _only_waits_otherwise(outcomes, call)}
+    outcomes.calls.open -= waiting
     try:
         settled = [_Comparison(Versions(outcomes, given, waiting)).run() for given in sorted(rounds, key=any)]
         is_settled, outcomes.is_modelled = all(settled), True
     except (TooHardError, CutShortError, LimitExceededError, InputError, MemoryError, RecursionError):
         is_settled = False
-    outcomes.open_calls.update(() if is_settled else waiting)
+    outcomes.calls.open.update(() if is_settled else waiting)
     return is_settled
 
 
@@ -45,7 +45,7 @@ def _only_waits_otherwise(outcomes: Outcomes, call: Activity) -> bool:
     callee = pair.callees(NEW, call)
     is_read = callee and graph.returns_value(callee.new) and graph.relevance(pair.new, True).uses_result(call)
     is_turned = settings in ([True, False], [False, True])
-    return is_turned and not (is_read or call in outcomes.callees or outcomes.is_open(call, WAITS))
+    return is_turned and not (is_read or call in outcomes.calls.searched or outcomes.calls.is_open(call, WAITS))
 
 
 class _Comparison:
@@ -142,7 +142,7 @@ class _Comparison:
         path, divergence, _ = versions.divergences[number]
         if divergence.red != red and failures_in(divergence.trial) and versions.cheapest(worlds, number, red):
             # Each failure that the divergence stands for is a flip of its own here.
-            self._outcomes.open_calls.add(versions.models[NEW].at[path].activity)
+            self._outcomes.calls.open.add(versions.models[NEW].at[path].activity)
         return divergence.origin in self._outcomes.divergences or self._prove(worlds, red, number)
 
     def _prove_flip(self, worlds: Worlds, red: Side, blamed: int | None, path: str) -> bool:
@@ -184,10 +184,10 @@ class _Comparison:
                 ends_apart = apart | (versions.allowed & (failed[OLD] ^ failed[NEW]))
                 unlike.update([activity] * ends_apart.satisfiable())
                 is_apart = (ends_apart & green).satisfiable()
-                is_otherwise |= is_apart or activity in outcomes.known.edited or activity in outcomes.open_calls
+                is_otherwise |= is_apart or activity in outcomes.known.edited or activity in outcomes.calls.open
             if all(both) and activity in outcomes.touched and activity not in outcomes.runs_only:
                 found = versions.cheapest(apart, None, NEW)
                 for trial in self._worlds.unsteered(found[1]) if found else ():
                     outcomes.judge(trial)
         outcomes.may_return_otherwise = is_otherwise
-        outcomes.open_calls.update(call for call, feeding in outcomes.feeding.items() if feeding & unlike)
+        outcomes.calls.open.update(call for call, feeding in outcomes.calls.feeding.items() if feeding & unlike)

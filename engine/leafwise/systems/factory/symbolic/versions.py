@@ -103,7 +103,7 @@ class _Version(SymbolicModel):
         call = activity if side else outcomes.pair.partners[OLD].get(activity, activity)
         waits = convert(activity.setting(WAITS), "Boolean") is not False
         outputs = callees.call(model, instance, live)
-        for divergence in outcomes.divergences_of(call) if waits else ():
+        for divergence in outcomes.calls.divergences_of(call) if waits else ():
             path, failures = self._shared.place[0], len(failures_in(divergence.trial))
             number, worlds = self._shared.named((path, divergence), Cost.FAILURE if failures else Cost.CHOICE, failures)
             self._versions.divergences[number] = path, divergence, worlds
@@ -126,9 +126,9 @@ class _Version(SymbolicModel):
                 versions.divergences[number], versions.blamed[number] = (path, divergence, worlds), inner
                 instance.failed |= taken & worlds & callees.meeting(self, called, way.guard)
             if fatal is None:
-                versions.outcomes.open_calls.add(call)
+                versions.outcomes.calls.open.add(call)
         if not instance.calls:  # It is a recursion.
-            versions.outcomes.open_calls.add(call)
+            versions.outcomes.calls.open.add(call)
 
 
 class Versions:
