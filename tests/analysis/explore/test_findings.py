@@ -179,6 +179,32 @@ def test_what_hangs_on_the_clock_is_tried_on_other_days_and_never_called_unreach
     assert is_settled or "'Rare'" in exploration.left[0]
 
 
+MONDAY = "equals(dayOfWeek(utcNow()), 1)"
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        f'{{name: Due, type: IfCondition, expression: "@{MONDAY}", then: [{{name: Rare}}]}}',
+        f'{{name: Day, type: SetVariable, variableName: due, value: "@{MONDAY}"}}, '
+        "{name: Due, type: IfCondition, dependsOn: [Day], expression: \"@variables('due')\", then: [{name: Rare}]}",
+    ],
+)
+def test_the_clock_is_followed_through_a_variable_and_into_an_assumed_branch(explore, inner):
+    exploration = explore(f"""
+        variables: {{due: false}}
+        activities:
+          - {{name: Look, type: Lookup}}
+          - name: Any
+            type: IfCondition
+            dependsOn: [Look]
+            expression: "@activity('Look').output.isEmpty"
+            then: [{{name: Usual}}]
+            else: [{inner}]
+    """)
+    assert (exploration.findings, exploration.complete) == ([], True)
+
+
 def test_the_scenario_is_held_fixed_and_repeated_without_its_secrets(explore):
     text = "    parameters: {key: {type: SecureString}, region: emea}" + TRY_CATCH
     given = {"parameters": {"key": "hunter2", "region": "apac"}, "activities": {"Copy": {"duration": 5}}}

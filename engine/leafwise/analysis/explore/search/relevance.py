@@ -50,6 +50,16 @@ class Relevance:
     def reads_parameters(self) -> bool:
         return any(source.kind == "parameters" for source in self.sources)
 
+    def feeds_a_decision(self, activity: Activity) -> bool:
+        """Whether a branch or a loop can go by the values that an activity works out."""
+        if activity.kind.sets_variables:
+            if not activity.variable or self.reads("variables", activity.variable):
+                return True
+        elif activity.role not in (Role.WORK, Role.CALL) or activity.kind.filters:
+            return True
+        names = (self._pipeline.fold(activity.name), ANY_NAME)
+        return any(each.kind in ("activity", "input") and each.name in names for each in self.sources)
+
     def uses_result(self, activity: Activity) -> bool:
         """Whether anything goes by an activity's result, or could fail on it."""
         return (

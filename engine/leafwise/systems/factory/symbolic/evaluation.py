@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import TypeVar, cast
 
 from leafwise.model.expression_errors import ExpressionError
-from leafwise.model.pipeline import Location
+from leafwise.model.pipeline import Activity, Location
 from leafwise.model.scenario import UNSET
 from leafwise.model.status import SUCCEEDED
 from leafwise.model.value_types import TEXT
@@ -54,7 +54,7 @@ class Evaluation(RunState):
         self._known: dict[object, Cases[Value]] = {}
         self._visited: Instance | None = None
         self._has_met_error = False
-        self.reads_clock = False
+        self.clock_readers: set[Activity] = set()
         self.errors_only = False
         """Only whether an expression fails matters, so its value is not worked out."""
 
@@ -114,7 +114,7 @@ class Evaluation(RunState):
 
     def now(self) -> datetime:
         self._forks.doubt(TIMED)
-        self.reads_clock = True
+        self.clock_readers.add(self._site.activity)
         return self.record.epoch
 
     def random(self) -> int:

@@ -82,7 +82,9 @@ class Prover:
         world, replays = world_of(self._diagrams.cheapest(worlds) or {}), self._replays
         entries = {self._by_variable[number].pattern: FAIL for number in sorted(world) if number in self._by_variable}
         values = replays.parameters.meeting(self._guard(worlds, world), replays.plain.parameters)
-        return replays.starts_at_another_time(path, entries, values) if self._model.evaluation.reads_clock else None
+        readers = self._model.evaluation.clock_readers
+        steers = any(map(replays.relevance.feeds_a_decision, readers))
+        return replays.starts_at_another_time(path, entries, values, steers=steers) if readers else None
 
     @cached_property
     def _failures(self) -> Worlds:
