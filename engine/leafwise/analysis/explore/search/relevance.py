@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from leafwise.model.activity_type import Role
 from leafwise.model.pipeline import Activity, Pipeline
 from leafwise.model.values import Value
 
 ANY_NAME = ""
+SourceKind: TypeAlias = Literal["activity", "input", "variables", "parameters"]
 
 
 class ValueSource(NamedTuple):
     """Something that an expression reads. Its name is folded, and is ANY_NAME if it is computed."""
 
-    kind: Literal["activity", "input", "variables", "parameters"]
+    kind: SourceKind
     name: str
 
 
@@ -37,7 +38,7 @@ class Relevance:
         deciding = (source for activity in self._activities for source in self._deciding(activity))
         self.sources = self.behind([*deciding, *self.returned])
 
-    def reads(self, kind: Literal["activity", "variables", "parameters"], name: str) -> bool:
+    def reads(self, kind: SourceKind, name: str) -> bool:
         return (kind, self._pipeline.fold(name)) in self.sources or (kind, ANY_NAME) in self.sources
 
     def parameters_among(self, names: Iterable[str]) -> list[str]:
@@ -57,8 +58,7 @@ class Relevance:
                 return True
         elif activity.role not in (Role.WORK, Role.CALL) or activity.kind.filters:
             return True
-        names = (self._pipeline.fold(activity.name), ANY_NAME)
-        return any(each.kind in ("activity", "input") and each.name in names for each in self.sources)
+        return self.reads("activity", activity.name) or self.reads("input", activity.name)
 
     def uses_result(self, activity: Activity) -> bool:
         """Whether anything goes by an activity's result, or could fail on it."""

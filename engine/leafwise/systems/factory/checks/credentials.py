@@ -100,20 +100,27 @@ class _GivenCredentials(set[tuple[str, str]]):
     """Those that are reported in a parameter file, and so not again where its template uses them."""
 
 
+def _note_for_masking(context: CheckContext, found: list[Credential], parameter_files: set[str]) -> None:
+    """A template's problems may quote its parameter file, and may be placed there, so each hides the other's too."""
+    known = context.callees.shared(_CredentialsByFile)
+    for _, place, _, text in found:
+        files = {place.file, *parameter_files}
+        if place.file in parameter_files:
+            files.add(context.pipeline.place.file)
+        for file in files:
+            known.setdefault(file, []).append(text)
+
+
 @rule("written-credential", "warning", only_if=is_for_service)
 def written(context: CheckContext) -> Iterator[Violation]:
-    found, known = _credentials_in(context), context.callees.shared(_CredentialsByFile)
-    is_deployed = dialect_of(context.pipeline).is_deployed
-    arguments = {part.place.file for part in factory_of(context.pipeline).definitions if is_deployed}
-    for _, place, _, text in found:
-        # A template's problems may quote its parameter file, and may be placed there.
-        for file in {place.file, *arguments, *([context.pipeline.place.file] * (place.file in arguments))}:
-            known.setdefault(file, []).append(text)
+    found, is_deployed = _credentials_in(context), dialect_of(context.pipeline).is_deployed
+    parameter_files = {part.place.file for part in factory_of(context.pipeline).definitions if is_deployed}
+    _note_for_masking(context, found, parameter_files)
     given = context.callees.shared(_GivenCredentials)
-    given.update((place.file, text) for _, place, _, text in found if place.file in arguments)
+    given.update((place.file, text) for _, place, _, text in found if place.file in parameter_files)
     for owner, place, what, text in found:
-        is_given = is_deployed and place.file not in arguments and text not in place.source.text
-        if is_given and any(file in arguments and each in text for file, each in given):
+        is_given = is_deployed and place.file not in parameter_files and text not in place.source.text
+        if is_given and any(file in parameter_files and each in text for file, each in given):
             continue
         fix = "move it to a Key Vault and change it, as the file's history keeps it"
         is_elsewhere = is_given and place.position.file == place.file
