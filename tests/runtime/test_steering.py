@@ -100,6 +100,37 @@ def test_a_loop_is_not_emptied_to_hide_what_a_known_value_does(run):
     assert not run(pipeline(each("Each", choice("I", "not(variables('flag'))", [STOP])))).succeeded
 
 
+@pytest.mark.parametrize("entry", [{"Bad": {"choose": True}}, {"Check": {"output": {"failed": True}}}])
+def test_what_the_scenario_says_of_an_item_is_not_evaded_by_having_no_items(run, entry):
+    keep = work("Keep", type="Filter", items=f"@{ASKED}.rows", condition="@item().due")
+    bad = {**choice("Bad", "activity('Check').output.failed", [setting("Note")]), "dependsOn": "Check"}
+    loop = each("Each", work("Check"), bad, items="@activity('Keep').output.value")
+    text = pipeline(keep, loop, choice("Raise", "variables('flag')", [STOP]))
+    assert run(text).succeeded
+    assert run(text, entry)["Stop"].status == "Failed"
+
+
+def test_a_choice_that_has_no_part_in_a_fail_does_not_keep_it_from_being_avoided(run):
+    inside = [choice("Quiet", f"{ASKED}.y", [work("Log")]), setting("Note")]
+    text = pipeline(choice("I", f"{ASKED}.x", inside), choice("Raise", "variables('flag')", [STOP]))
+    assert run(text, {"Quiet": {"choose": True}}).succeeded
+
+
+def test_only_the_operands_that_decide_a_condition_are_searched(run, monkeypatch):
+    runs, play = [], simulation._play
+    monkeypatch.setattr(simulation, "_play", lambda engine: (runs.append(engine), play(engine)))
+    others = [choice(f"I{n}", f"{ASKED}.n{n}", [], [setting(f"Set{n}", "other")]) for n in range(6)]
+    chosen = choice("Bad", f"{ASKED}.x", [setting("Note")])
+    text = pipeline(*others, chosen, choice("Raise", "or(variables('other'), variables('flag'))", [STOP]))
+    assert (run(text, {"Bad": {"choose": True}}).status, len(runs)) == ("Failed", 1)
+
+
+def test_only_the_operand_that_is_in_the_way_is_named(run):
+    guard = choice("I", "and(pipeline().parameters.on, not(pipeline().parameters.dry))", [work("T")])
+    text = obstacle(run(pipeline(guard, parameters={"on": True, "dry": True}), {"T": "fail"}))
+    assert text.endswith("because of the parameter dry, which is true (its default).")
+
+
 def test_reruns_do_not_grow_with_the_passes(run, monkeypatch):
     counts, play = [], simulation._play
     monkeypatch.setattr(simulation, "_play", lambda engine: (counts.append(counts.pop() + 1), play(engine)))

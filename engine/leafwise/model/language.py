@@ -118,3 +118,7 @@ class Language(ABC):
     def origins(self, written: Value) -> Iterable[Origin]:
         """List what the expressions in a property read."""
         return ()
+
+    def deciding_origins(self, record: Record, scope: ScopeRun, cursor: int, written: Value) -> Iterable[Origin]:
+        """List those of a condition's origins of which one must change for its value to, as of a cursor."""
+        return self.origins(written)

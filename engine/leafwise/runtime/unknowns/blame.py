@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from leafwise.model.activity_type import Role
 from leafwise.model.language import Origin, ReadKind
 from leafwise.model.paths import ActivityPath
 from leafwise.model.pipeline import Activity, Branch, Pipeline, outward
-from leafwise.model.scenario import UNSET
+from leafwise.model.scenario import UNSET, Override
 from leafwise.model.values import Value, entry
 from leafwise.runtime.engine import Engine
 from leafwise.runtime.record import ActivityRun, PipelineRun
@@ -37,19 +37,27 @@ class Influences:
 class Blame:
     """Traces a finished run back to its decisions. It follows the definition, so passes do not multiply its answers."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *, keeps_given: bool = False) -> None:
+        """With `keeps_given`, a trace does not go into what leads the run to a given choice or output."""
         self._engine = engine
-        self._made = engine.decisions.made
+        self._made, self._keeps_given = engine.decisions.made, keeps_given
+        self.given_causes: set[ActivityPath] = set()
+        """Those of `given` that the traces so far have come to."""
+
+    @cached_property
+    def given(self) -> set[ActivityPath]:
+        """Where the run used a choice or an output from the scenario, or from an activity's own `simulate`."""
+        return {site_of(run) for run in self._given_runs.values()}
 
     def is_chosen(self, run: ActivityRun) -> bool:
         """Whether the scenario, or the activity's own `simulate`, chose its way."""
-        given = self._engine.overrides.best(run.scope.segments, run.name)
-        return any(each is not None and each.choose is not UNSET for each in (given, run.activity.simulate))
+        return any(each.choose is not UNSET for each in self._entries(run))
 
     def ways_around(self, run: ActivityRun) -> Iterator[Turns]:
         """Turns that could keep a run from happening: at each container around it, the innermost first."""
         for outer in run.enclosing():
             if self.is_chosen(outer):
+                self.given_causes.add(site_of(outer))
                 return
             if outer in self._made or outer.activity.role in (Role.CHOICE, Role.LOOP):
                 yield from self.ways_to_change(outer)
@@ -71,7 +79,7 @@ class Blame:
             yield from ({site_of(decision.run): other} for other in others)
 
     def influences(self, run: ActivityRun) -> Influences:
-        found, seen = Influences(), set()
+        found, seen, kept = Influences(), set(), set[tuple[PipelineRun, Activity]]()
         waiting: list[tuple[PipelineRun, Activity, str | None]] = [(run.frame, run.activity, None)]
         for place in waiting:  # The list grows.
             if place in seen:
@@ -85,7 +93,11 @@ class Blame:
                     reasons = self._engine.constraints.reasons(decision.question)
                     earlier = [each for each in reversed(reasons) if each.began < decision.run.began]
                     sources += [(o.frame, o.activity) for each in earlier for o in (each, *each.enclosing())]
-            for read in self._engine.plans.cached(_reads, frame.pipeline, activity, argument):
+            if self._keeps_given and argument is None and (given := self._given_runs.get((frame, activity))):
+                self.given_causes.add(site_of(given))
+                kept.update((outer.frame, outer.activity) for outer in (given, *given.enclosing()))
+            is_kept = argument is None and (frame, activity) in kept
+            for read in () if is_kept else self._reads_at(run, frame, activity, argument):
                 if read.source is ReadKind.PARAMETER:
                     found.parameters += [(frame, read.name)]
                     waiting += [(frame.caller.frame, frame.caller.activity, read.name)] if frame.caller else []
@@ -96,6 +108,21 @@ class Blame:
             }
             waiting += [(*source, None) for source in sources if source not in around_it]
         return found
+
+    def _reads_at(
+        self, traced: ActivityRun, frame: PipelineRun, activity: Activity, argument: str | None
+    ) -> Iterable[Origin]:
+        """What an activity reads. Of the traced run's own condition, only what decided it."""
+        reads = self._engine.plans.cached(_reads, frame.pipeline, activity, argument)
+        is_traced_choice = frame is traced.frame and activity is traced.activity and activity.role is Role.CHOICE
+        if is_traced_choice and reads[1:] and traced.children and (key := activity.kind.deciding_key):
+            language, record = frame.pipeline.system.language, self._engine.record
+            return language.deciding_origins(record, traced.scope, traced.began - 1, activity.properties.get(key))
+        return reads
+
+    def _entries(self, run: ActivityRun) -> Iterator[Override]:
+        given = self._engine.overrides.best(run.scope.segments, run.name)
+        return (each for each in (given, run.activity.simulate) if each is not None)
 
     def _sources(
         self, frame: PipelineRun, reader: Activity, read: Origin, found: Influences
@@ -122,6 +149,21 @@ class Blame:
         for run, decision in self._made.items():
             found.setdefault((run.frame, run.activity), {}).setdefault(decision.taken, decision)
         return found
+
+    @cached_property
+    def _given_runs(self) -> dict[tuple[PipelineRun, Activity], ActivityRun]:
+        """For each activity that was given a choice or an output, one such run."""
+        overrides = self._engine.overrides
+        named = (
+            run
+            for run in self._engine.record.runs
+            if run.activity.simulate or (overrides.entries and overrides.candidates(run.name))
+        )
+        return {
+            (run.frame, run.activity): run
+            for run in named
+            if run.started and any(e.choose is not UNSET or e.output is not UNSET for e in self._entries(run))
+        }
 
     @cached_property
     def _children(self) -> dict[tuple[PipelineRun, Activity], list[PipelineRun]]:

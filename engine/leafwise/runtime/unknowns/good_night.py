@@ -7,7 +7,6 @@ from itertools import chain
 
 from leafwise.model.activity_type import Role
 from leafwise.model.paths import ActivityPath
-from leafwise.model.scenario import UNSET
 from leafwise.runtime.engine import Engine
 from leafwise.runtime.record import ActivityRun
 from leafwise.runtime.recursion import cycle_to
@@ -20,13 +19,19 @@ _WORSE_THAN_ANY = 10**9
 
 def good_night(first: Engine, run_again: Callable[[Turns], Engine], fixed: Collection[ActivityPath]) -> Trial:
     """Find the turns to add to the run `first`. Those at `fixed` paths stay as they are."""
+    asked = set[ActivityPath]()
+    """The given choices and outputs that lead to a dead end. A run that goes around them answers another question."""
+    at_first = Blame(first)
 
     def judge(turns: Turns, engine: Engine) -> Trial:
-        record, blame = engine.record, Blame(engine)
+        record, blame = engine.record, Blame(engine, keeps_given=True)
+        if asked and not asked <= blame.given:
+            return Trial(turns, engine, (_WORSE_THAN_ANY, _WORSE_THAN_ANY), frozenset(), ())
         dead_ends = list(_dead_ends(engine)) if engine.decisions.made else []
         by_site = {site_of(run): run for run in reversed(dead_ends)}
         ways = [list(_ways_out(engine, blame, run, fixed)) for run in reversed(by_site.values())]
         ways = [each for each in ways if each]
+        asked.update(each for each in blame.given_causes if each in at_first.given)
         at_once = {path: option for each in ways for path, option in each[0].items()}
         moves = chain([at_once], _pass_by_pass(engine, dead_ends, fixed), *ways)
         undone = sum(run is None or not run.started for run in record.root.body.runs)
@@ -69,16 +74,11 @@ def _ways_out(engine: Engine, blame: Blame, run: ActivityRun, fixed: Collection[
 
 
 def _loops_to_keep(engine: Engine, dead_end: ActivityRun) -> set[ActivityPath]:
-    """The loops that must not be emptied, as that would hide what a known value or the scenario does in them."""
-    made, given = engine.decisions.made, engine.overrides
+    """The loops that must not be emptied, as that would hide what a known value does in them."""
+    made = engine.decisions.made
     around = list(dead_end.enclosing())
     known = [i for i, outer in enumerate(around) if outer.activity.role is Role.CHOICE and outer not in made]
-    loops = around[known[0] :] if known else []
-    for run in engine.record.runs if given.entries else ():
-        entry = given.best(run.scope.segments, run.name) if given.candidates(run.name) else None
-        if entry and (entry.output is not UNSET or entry.choose is not UNSET):
-            loops += run.enclosing()
-    return {site_of(loop) for loop in set(loops)}
+    return {site_of(loop) for loop in around[known[0] :]} if known else set()
 
 
 def _pass_by_pass(engine: Engine, dead_ends: list[ActivityRun], fixed: Collection[ActivityPath]) -> Iterator[Turns]:

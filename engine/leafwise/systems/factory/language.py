@@ -1,7 +1,8 @@
 """Data Factory's expression language, as the debugger uses it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 
 from leafwise.model.expression_errors import ExpressionError
@@ -12,7 +13,7 @@ from leafwise.model.value_types import ValueType
 from leafwise.model.values import Value
 from leafwise.runtime.record import Record, ScopeRun
 from leafwise.runtime.secrets.masking import reads_secret
-from leafwise.systems.factory.expressions import all_functions, is_expression, parse, references_of, unwrap
+from leafwise.systems.factory.expressions import Reference, all_functions, is_expression, parse, references_of, unwrap
 from leafwise.systems.factory.rules.run_state import RunState
 
 _NAMED = re.compile(r"(activity|variables)\(\s*'([^']*)$", re.IGNORECASE)
@@ -97,11 +98,21 @@ class FactoryLanguage(Language):
         return FactoryReads(pipeline, find)
 
     def origins(self, written: Value) -> Iterator[Origin]:
-        for each in references_of(written):
-            if each.function in _SOURCES:
-                yield Origin(_SOURCES[each.function], each.name or "")
-            elif each.function == "pipeline" and each.folded_path[:1] == ["parameters"]:
-                yield Origin(ReadKind.PARAMETER, "".join(map(str, each.path[1:2])))
+        return _origins(references_of(written))
+
+    def deciding_origins(self, record: Record, scope: ScopeRun, cursor: int, written: Value) -> Iterator[Origin]:
+        if isinstance(text := unwrap(written), str) and is_expression(text):
+            with suppress(ExpressionError):
+                return _origins(parse(text).deciding_references(RunState(record, scope, cursor)))
+        return self.origins(written)
+
+
+def _origins(references: Iterable[Reference]) -> Iterator[Origin]:
+    for each in references:
+        if each.function in _SOURCES:
+            yield Origin(_SOURCES[each.function], each.name or "")
+        elif each.function == "pipeline" and each.folded_path[:1] == ["parameters"]:
+            yield Origin(ReadKind.PARAMETER, "".join(map(str, each.path[1:2])))
 
 
 def _as_expression(typed: str) -> str:

@@ -102,6 +102,10 @@ class Expression:
         """Evaluate once, and say what became of each call and accessor chain, outermost first."""
         return _trace(self.text, self.tree, context)
 
+    def deciding_references(self, context: Context) -> list[Reference]:
+        """The reads that the value rests on. An `or` that holds rests only on its true operands, and so on."""
+        return [each for node in _deciding(self.tree, context) for each in references_in(node)]
+
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
 
@@ -122,6 +126,22 @@ def is_expression(text: str) -> bool:
 def evaluate(text: str, context: Context | None = None) -> Value:
     """The value of a string. With no context, the same text always has the same value."""
     return parse(text).evaluate(Standalone(text) if context is None else context)
+
+
+def _deciding(tree: Node, context: Context) -> Iterator[Node]:
+    from leafwise.systems.factory.expressions.compiler import compile_tree
+
+    def gives(operand: Node, value: bool) -> bool:
+        with suppress(ExpressionError, LimitExceededError):
+            return compile_tree(operand)(context) is value
+        return False
+
+    if not isinstance(tree, FunctionCall) or (name := tree.function.name) not in ("and", "or", "not"):
+        yield tree
+        return
+    settling = [each for each in tree.arguments if name != "not" and gives(each, name == "or")]
+    for operand in settling or tree.arguments:
+        yield from _deciding(operand, context)
 
 
 def _trace(text: str, tree: Node, context: Context) -> list[Part]:
