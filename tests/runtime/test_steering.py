@@ -116,6 +116,13 @@ def test_a_choice_that_has_no_part_in_a_fail_does_not_keep_it_from_being_avoided
     assert run(text, {"Quiet": {"choose": True}}).succeeded
 
 
+def test_a_loop_around_a_choice_still_makes_the_passes_that_a_later_count_needs(run):
+    add = work("Add", type="AppendVariable", variableName="done", value=1)
+    few = choice("Few", "less(length(variables('done')), 3)", [STOP])
+    text = pipeline(each("Each", choice("Good", "item().ok", [add])), few, variables={"done": []})
+    assert run(text, {"Good": {"choose": True}}).succeeded
+
+
 def test_only_the_operands_that_decide_a_condition_are_searched(run, monkeypatch):
     runs, play = [], simulation._play
     monkeypatch.setattr(simulation, "_play", lambda engine: (runs.append(engine), play(engine)))

@@ -1,9 +1,7 @@
 """The text that `leafwise explore` prints."""
 
 import sys
-from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -30,11 +28,6 @@ class ExploreReport:
 
     def __init__(self, workspace: Workspace, given: Sequence[str | Path], *, tells_all: bool) -> None:
         self._workspace, self._given, self._tells_all = workspace, given, tells_all
-
-    @cached_property
-    def _pipelines_in(self) -> Counter[str]:
-        """How many pipelines each file holds."""
-        return Counter(each.place.file for each in self._workspace.catalog.everything())
 
     def of_one(self, exploration: Exploration) -> Lines:
         yield from self._causes(exploration, exploration.pipeline)
@@ -85,7 +78,7 @@ class ExploreReport:
 
     def _opening(self, pipeline: Pipeline, finding: Finding) -> Lines:
         catalog, file = self._workspace.catalog, pipeline.place.file
-        is_alone = self._pipelines_in[file] == 1
+        is_alone = len(catalog.pipelines_in(file)) == 1
         # From a folder, a called pipeline may be found that is not beside the file.
         is_beside = len({each.place.folder for each in self._workspace.with_callees(pipeline)}) == 1
         words: list[str | Path] = [Path(file) if is_beside else catalog.root]

@@ -32,6 +32,8 @@ class Influences:
         self.variables: list[tuple[PipelineRun, str]] = []
         self.parameters: list[tuple[PipelineRun, str]] = []
         self.outputs: list[Activity] = []
+        self.kept: set[tuple[PipelineRun, Activity]] = set()
+        """The given choices and outputs among it, and the containers that lead to them."""
 
 
 class Blame:
@@ -74,12 +76,14 @@ class Blame:
                 yield setters
             others, taken = decision.others, decision.taken
             if type(taken) is int:
-                others = [] if decision is own else [each for each in (*others, *limits) if each and each != taken]
-                others += [0] if 0 in decision.others else []
+                # More passes around what is given only repeat it, which matters only to a condition that counts.
+                usual = () if (decision.run.frame, decision.run.activity) in found.kept else others
+                others = [] if decision is own else [each for each in (*usual, *limits) if each and each != taken]
+                others += [0] if 0 in usual else []
             yield from ({site_of(decision.run): other} for other in others)
 
     def influences(self, run: ActivityRun) -> Influences:
-        found, seen, kept = Influences(), set(), set[tuple[PipelineRun, Activity]]()
+        found, seen = Influences(), set()
         waiting: list[tuple[PipelineRun, Activity, str | None]] = [(run.frame, run.activity, None)]
         for place in waiting:  # The list grows.
             if place in seen:
@@ -95,8 +99,8 @@ class Blame:
                     sources += [(o.frame, o.activity) for each in earlier for o in (each, *each.enclosing())]
             if self._keeps_given and argument is None and (given := self._given_runs.get((frame, activity))):
                 self.given_causes.add(site_of(given))
-                kept.update((outer.frame, outer.activity) for outer in (given, *given.enclosing()))
-            is_kept = argument is None and (frame, activity) in kept
+                found.kept.update((outer.frame, outer.activity) for outer in (given, *given.enclosing()))
+            is_kept = argument is None and (frame, activity) in found.kept
             for read in () if is_kept else self._reads_at(run, frame, activity, argument):
                 if read.source is ReadKind.PARAMETER:
                     found.parameters += [(frame, read.name)]

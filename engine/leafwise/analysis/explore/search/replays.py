@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -183,22 +183,14 @@ class Replays:
         self._last = None
         return [partial(self._late_row, row) if isinstance(row, str) else row for row in rows]
 
-    def starts_at_another_time(
-        self, path: str, entries: Entries, parameters: Mapping[str, Value], *, steers: bool
-    ) -> Record | None:
-        """A run that starts an activity, on one of the days and hours that conditions tend to ask for.
-
-        With `steers`, each time gets a search for the way there, which is worth it only if a branch goes by the clock.
-        """
-        goals = [path] if steers else []
+    def at_other_times(self, entries: Entries, parameters: Mapping[str, Value], goals: list[str]) -> Iterator[Record]:
+        """A run on each of the days and hours that conditions tend to ask for, steered to some paths."""
         scenario = _scenario(self.summary.context, self.parameters.with_values(parameters), entries, self.find)
         plans = self.summaries.stand_ins.plans(self.calls.entered, self.should_stop, self.base)
         for now in () if self.base.now else _OTHER_TIMES:
             record = simulate(self.pipeline, replace(scenario, now=now), self.find, None, self._is_over, plans, goals)
             stop_if(self.should_stop)
-            if path in started_paths(record):
-                return record
-        return None
+            yield record
 
     def _late_row(self, path: str) -> SingleFailure:
         """The search is over, so only the engine's own limits hold for this run."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from leafwise.analysis.explore.search.evidence import choice_made, own_runs
+from leafwise.analysis.explore.search.evidence import choice_made, own_runs, started_paths
 from leafwise.analysis.explore.search.parameters import subject_of
 from leafwise.analysis.explore.search.replays import FAIL, FAIL_IN_FULL, Proof
 from leafwise.analysis.explore.search.summary import MOST_WAYS, Entries, RunEnding, Way
@@ -84,7 +84,13 @@ class Prover:
         values = replays.parameters.meeting(self._guard(worlds, world), replays.plain.parameters)
         readers = self._model.evaluation.clock_readers
         steers = any(map(replays.relevance.feeds_a_decision, readers))
-        return replays.starts_at_another_time(path, entries, values, steers=steers) if readers else None
+        for record in replays.at_other_times(entries, values, [path] if steers else []) if readers else ():
+            if path in started_paths(record):
+                return record
+            # Where no branch goes by the clock, another time can only mend a failure on a value.
+            if not (steers or any(run.has_own_error and not missing_read(run) for run in record.failures)):
+                break
+        return None
 
     @cached_property
     def _failures(self) -> Worlds:
