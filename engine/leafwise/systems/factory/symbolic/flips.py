@@ -100,7 +100,7 @@ class _Comparison:
             jointly &= diagrams.cube({number: False})
         # A failure that changes what a call returns stands for all that do the same, so they must be tried.
         for instance in (each for model in versions.models for each in model.instances if each.calls):
-            hidden = (x for call in instance.calls for way, x in call.endings if way.failures)
+            hidden = (x for call in instance.calls for way, x in call.endings if way.failures and way.result.succeeds)
             yield not (taken := worlds & any_of(hidden, diagrams.false)).satisfiable() or self._is_needless(
                 taken, worlds, instance
             )
