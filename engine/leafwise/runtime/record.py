@@ -29,7 +29,7 @@ from leafwise.runtime.variables import Variables
 
 if TYPE_CHECKING:
     from leafwise.runtime.unknowns.constraints import Constraints
-    from leafwise.runtime.unknowns.decisions import Decision
+    from leafwise.runtime.unknowns.decisions import Decision, Turns
 
 NEVER = sys.maxsize
 LATEST = NEVER - 1
@@ -336,6 +336,8 @@ class Record:
         """The runs that ended with an error, in the order in which they ended."""
         self.assumptions: list[Assumption] = []
         self.decisions: Mapping[ActivityRun, Decision] = {}
+        self.good_night: Turns = {}
+        """The turns that kept the run from deliberate failures and endless loops."""
         self.turned: list[Turned] = []
         self.blocked: list[Blocked] = []
         self.applied: set[str] = set()

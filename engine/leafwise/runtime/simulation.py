@@ -82,6 +82,12 @@ def simulate(
     return engine.record
 
 
+def simulate_like(earlier: Record, scenario: Scenario, should_stop: Callable[[], bool] | None, plans: Plans) -> Record:
+    """Run a record's pipeline once more, with another scenario and the same good night."""
+    decisions = Decisions(earlier.good_night)
+    return _run(earlier.root.pipeline, earlier.find, should_stop, plans, None, scenario, decisions).record
+
+
 def _run(
     pipeline: Pipeline,
     find: FindPipeline,
@@ -126,7 +132,7 @@ def _new_engine(
     record = Record(root, scenario, start)
     engine = Engine(record, find, plans, data, should_stop)
     engine.decisions = decisions.again()
-    record.decisions = engine.decisions.made
+    record.decisions, record.good_night = engine.decisions.made, decisions.plain
     if scenario.rerun:
         scenario.rerun.prepare(engine)
     return engine

@@ -8,12 +8,13 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from leafwise.analysis.diff.calls import CallChanges
 from leafwise.analysis.diff.changes import ChangeKind
+from leafwise.analysis.diff.choices import can_happen
 from leafwise.analysis.diff.conditions import PathConditions, values_for
 from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Pair, Side, other, own_path
 from leafwise.analysis.diff.projects import Projects
@@ -107,6 +108,7 @@ class Outcomes:
         self.decides_alike = cache(self._decides_alike)
         self.calls = CallChanges(pair, known, touched)
         self.trials = Trials(pair)
+        self.can_happen = cache(partial(can_happen, self.trials))
         searched = self.calls.searched.items()
         self.trials.enter(c for c, e in searched if any(not failures_in(d.trial) for d in e.divergences.values()))
 
@@ -287,19 +289,6 @@ class Outcomes:
             return found
         ends = self.trials.run(red, trial).failed
         return [min(in_order(frozenset(failures)), key=lambda each: ends[each.names[red]].began)]
-
-    def can_happen(self, trial: Trial) -> bool:
-        """Whether each choice of a trial is still open, now that the rest of it is fixed."""
-        for each in (each for each in trial if each.given is Given.CHOICE):
-            for side, result in zip(SIDES, self.trials.both(trial - {each}), strict=True):
-                path, wanted = each.names[side], json.loads(each.value)
-                active = (run for run in result.record.runs if run.started and run.status != INACTIVE)
-                for run in (run for run in active if path in (run.path, path_in_any_pass(run))):
-                    _, others = result.assumed.get(run.path, (run, []))
-                    is_count = run.path in result.assumed and run.activity.role is Role.LOOP
-                    if choice_made(run) != wanted and wanted not in others and not is_count:
-                        return False
-        return True
 
     def _guesses(self, side: Side, trial: Trial, result: TrialResult) -> bool:
         """Whether a run rests on a choice that the other side does not share."""

@@ -23,7 +23,7 @@ from leafwise.model.values import Value, as_list, as_object
 from leafwise.runtime.engine import CHECK_EVERY
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.record import ActivityRun, Record
-from leafwise.runtime.simulation import simulate
+from leafwise.runtime.simulation import simulate, simulate_like
 
 
 class Given(IntEnum):
@@ -163,20 +163,34 @@ class Trials:
         )
         return old, new
 
+    def run_without(self, side: Side, trial: Trial, choice: TrialChoice) -> TrialResult:
+        """A run that goes as the trial's does until it comes to one of its choices, and is then left to itself."""
+        record, before = self.run(side, trial).record, self.spent
+        scenario, plans = self._loaded(side, trial - {choice}), self._plans_for(side, record.scenario)
+        return self._counted(simulate_like(record, scenario, self._count_work, plans), before)
+
     def _run(self, side: Side, trial: Trial) -> TrialResult:
         """Raises InputError if a value does not fit the side's parameter."""
-        pipeline, written = self.pair.pipelines[side], self.scenario(side, trial)
+        pipeline, scenario, before = self.pair.pipelines[side], self._loaded(side, trial), self.spent
+        find, plans = self.pair.projects.find, self._plans_for(side, scenario)
+        # A trial spells out the choices that it needs, so nothing is steered to.
+        return self._counted(simulate(pipeline, scenario, find, None, self._count_work, plans, steered=()), before)
+
+    def _loaded(self, side: Side, trial: Trial) -> Scenario:
+        written = self.scenario(side, trial)
         entries = {path: _override(json.dumps(entry)) for path, entry in written["activities"].items()}
-        scenario = fit_parameters(Scenario(entries, written.get("parameters")), pipeline)
-        entered = frozenset((*self._entered, *calls_in(entries)))
+        return fit_parameters(Scenario(entries, written.get("parameters")), self.pair.pipelines[side])
+
+    def _plans_for(self, side: Side, scenario: Scenario) -> Plans:
+        entered = frozenset((*self._entered, *calls_in(scenario.activities)))
         if (side, entered) not in self._plans:
             self._plans[side, entered] = self._summaries.stand_ins.plans(entered, None, Scenario())
             self._plans[side, entered].recall = self._recalls[side]
-        # A trial spells out the choices that it needs, so nothing is steered to.
-        plans, before = self._plans[side, entered], self.spent
-        record = simulate(pipeline, scenario, self.pair.projects.find, None, self._count_work, plans, steered=())
-        size = (len(record.runs) + 4) * pipeline.system.explorer.activity_weight
-        self.spent, self.largest = max(self.spent, before + size), max(self.largest, size)
+        return self._plans[side, entered]
+
+    def _counted(self, record: Record, spent_before: int) -> TrialResult:
+        size = (len(record.runs) + 4) * record.root.pipeline.system.explorer.activity_weight
+        self.spent, self.largest = max(self.spent, spent_before + size), max(self.largest, size)
         return TrialResult(record)
 
     def _count_work(self) -> bool:
