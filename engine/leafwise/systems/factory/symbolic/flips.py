@@ -84,16 +84,16 @@ class _Comparison:
         for number in versions.happens:
             forcing = diagrams.cube({number: True})
             starts = versions.happens[number]
-            needed = diagrams.bounded(
-                worlds & forcing & starts[OLD] & starts[NEW] & ~without(versions.red[red], forcing)
-            )
+            if (needed := starts[OLD] & starts[NEW] & forcing & worlds).satisfiable():
+                needed = diagrams.bounded(needed & ~without(versions.red[red], forcing))
             if number in versions.failures or number in versions.blamed:
                 yield self._prove_flip(needed, red, number, versions.blamed_path(number))
             else:
                 yield self._prove_passed(needed, red, number)
-            if diagrams.costs[number] is Cost.FAILURE:
+            if diagrams.costs[number] is Cost.FAILURE and (jointly & forcing).satisfiable():
                 jointly = diagrams.bounded(jointly & ~(forcing & without(worlds, forcing)))
-                jointly = diagrams.bounded(jointly & (~forcing | without(is_blameless, forcing)))
+                if (jointly & forcing).satisfiable():
+                    jointly = diagrams.bounded(jointly & (~forcing | without(is_blameless, forcing)))
         # What is left takes several failures on the green side, of which each would do on the red one.
         for number in versions.happens if jointly.satisfiable() else ():
             yield self._prove(jointly & diagrams.cube({number: True}), red)
