@@ -50,3 +50,28 @@ def test_a_branch_of_a_called_pipeline_that_an_earlier_call_has_assumed_away(tmp
         statuses = old.run("Main", each.old_scenario).status, new.run("Main", each.scenario).status
         assert statuses == ("Failed", "Succeeded")
     assert diff.left == []
+
+
+def test_a_scenario_pins_what_a_large_called_pipeline_would_otherwise_be_steered_to(tmp_path):
+    def returning(name, value):
+        return {"name": name, "type": "SetVariable", "variableName": "pipelineReturnValue", "value": {"ok": value}}
+
+    def call(callee):
+        return {"name": "Run", "type": "ExecutePipeline", "pipeline": callee}
+
+    result = "activity('Run').output.pipelineReturnValue.ok"
+    test = {"name": "Test", "type": "IfCondition", "dependsOn": "Check", "expression": "@activity('Check').output.fine"}
+    test |= {"then": [returning("Yes", True)], "else": [returning("No", False)]}
+    child = {"name": "Child", "activities": [{"name": "Check"}, test]}
+    padding = [{"name": f"Step {number}"} for number in range(70)]
+    passing = {**returning("Pass", f"@{result}"), "dependsOn": "Run"}
+    middle = {"name": "Middle", "activities": [call("Child"), passing, *padding]}
+    judge = {"name": "Judge", "type": "IfCondition", "dependsOn": "Run", "expression": f"@{result}"}
+    main = {"name": "Main", "activities": [call("Middle"), {**judge, "else": [{"name": "Stop", "type": "Fail"}]}]}
+    fine = "activity('Check').output.fine"
+    old, new = compared(tmp_path, [child, middle, main], fine, f"not({fine})")
+
+    turns = [each for each in new.diff(old).changes if "the run used to" in each.text]
+
+    statuses = {(old.run("Main", each.old_scenario).status, new.run("Main", each.scenario).status) for each in turns}
+    assert statuses == {("Succeeded", "Failed"), ("Failed", "Succeeded")}

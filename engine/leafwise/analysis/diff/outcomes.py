@@ -152,6 +152,8 @@ class Outcomes:
         self._note_what_runs(trial, results)
         red = red_side(results)
         if red is not None and _all_happen(failures, results) and self.can_happen(trial):
+            if self.trials.enter_if_steerable(red, trial):
+                return self.judge(trial)
             self._record(trial, results, red)
         return []
 

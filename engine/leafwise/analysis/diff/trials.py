@@ -15,7 +15,7 @@ from leafwise.explain.reasons import listed, plain
 from leafwise.files.user.scenarios import load_scenario
 from leafwise.model.activity_type import Role
 from leafwise.model.overlay import fit_parameters
-from leafwise.model.pipeline import Activity, called_by
+from leafwise.model.pipeline import Activity, Pipeline, called_by
 from leafwise.model.place import Pointer
 from leafwise.model.scenario import LEFT_UNKNOWN, UNSET, Override, Scenario
 from leafwise.model.status import Tone, tone_of
@@ -127,6 +127,37 @@ class Trials:
         if len(self._entered) > before:
             self.run.cache_clear()
 
+    def enter_if_steerable(self, side: Side, trial: Trial) -> bool:
+        """Enter the calls in which a good night avoids the Fail that ends a trial's run. Return whether there are any.
+
+        A stand-in keeps what it assumed, so such a scenario would not be red when a user runs it.
+        """
+        plain = self.run(side, trial.difference(failures_in(trial))).record
+        if not any(run.activity.kind.fails_on_purpose for run in plain.failures):
+            return False
+        if not (read := self._read_stand_ins(plain) - self._entered):
+            return False
+        before, after = self.run(side, trial), self._run(side, trial, read)
+        if after.is_red and before.failed.keys() == after.failed.keys():
+            return False
+        self._entered |= read
+        self.run.cache_clear()
+        return True
+
+    def _read_stand_ins(self, record: Record) -> set[str]:
+        """The folded names of the calls that had a stand-in and whose results count, and of such calls below them."""
+        graph, found = self._summaries.graph, set[str]()
+
+        def counts(call: Activity, caller: Pipeline) -> bool:
+            return call.role is Role.CALL and graph.relevance(caller, True).reads("activity", call.name)
+
+        for run in (each for each in record.runs if each.children and not any(each.children[0].runs)):
+            if counts(run.activity, run.frame.pipeline):
+                below = graph.routes(run.children[0].frame.pipeline)
+                calls = (each for caller in below for each in caller.walk() if counts(each, caller))
+                found.update(each.name.casefold() for each in (run.activity, *calls))
+        return found
+
     def scenario(self, side: Side, trial: Trial) -> dict[str, Any]:
         parameters: dict[str, Value] = {}
         entries: dict[str, Value] = {}
@@ -169,10 +200,10 @@ class Trials:
         scenario, plans = self._loaded(side, trial - {choice}), self._plans_for(side, record.scenario)
         return self._counted(simulate_like(record, scenario, self._count_work, plans), before)
 
-    def _run(self, side: Side, trial: Trial) -> TrialResult:
+    def _run(self, side: Side, trial: Trial, entering: Iterable[str] = ()) -> TrialResult:
         """Raises InputError if a value does not fit the side's parameter."""
         pipeline, scenario, before = self.pair.pipelines[side], self._loaded(side, trial), self.spent
-        find, plans = self.pair.projects.find, self._plans_for(side, scenario)
+        find, plans = self.pair.projects.find, self._plans_for(side, scenario, entering)
         # A trial spells out the choices that it needs, so nothing is steered to.
         return self._counted(simulate(pipeline, scenario, find, None, self._count_work, plans, steered=()), before)
 
@@ -181,8 +212,8 @@ class Trials:
         entries = {path: _override(json.dumps(entry)) for path, entry in written["activities"].items()}
         return fit_parameters(Scenario(entries, written.get("parameters")), self.pair.pipelines[side])
 
-    def _plans_for(self, side: Side, scenario: Scenario) -> Plans:
-        entered = frozenset((*self._entered, *calls_in(scenario.activities)))
+    def _plans_for(self, side: Side, scenario: Scenario, entering: Iterable[str] = ()) -> Plans:
+        entered = frozenset((*self._entered, *entering, *calls_in(scenario.activities)))
         if (side, entered) not in self._plans:
             self._plans[side, entered] = self._summaries.stand_ins.plans(entered, None, Scenario())
             self._plans[side, entered].recall = self._recalls[side]
