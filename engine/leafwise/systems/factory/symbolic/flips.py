@@ -96,7 +96,8 @@ class _Comparison:
                     jointly = diagrams.bounded(jointly & (~forcing | without(is_blameless, forcing)))
         # What is left takes several failures on the green side, of which each would do on the red one.
         for number in versions.happens if jointly.satisfiable() else ():
-            yield self._prove(jointly & diagrams.cube({number: True}), red)
+            some = jointly & diagrams.cube({number: True})
+            yield self._prove(some, red) if self._worlds.has_patience() else not some.satisfiable()
             jointly &= diagrams.cube({number: False})
         # A failure that changes what a call returns stands for all that do the same, so they must be tried.
         for instance in (each for model in versions.models for each in model.instances if each.calls):

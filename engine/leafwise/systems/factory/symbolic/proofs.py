@@ -182,9 +182,17 @@ class Prover:
                 yield run, instance, taken
 
     def _corrections(self, record: Record, world: World, has_defaults: bool) -> Iterator[tuple[str, Override]]:
-        holds, assumed = self._diagrams.holds, {assumption.run for assumption in record.assumptions}
+        """Choices that bring a run nearer to a world. What is settled in the run may be so by a call's way."""
+        own = list(self._own_corrections(record, world, has_defaults))
+        yield from (each for run, each in own if run in record.decisions and record.decisions[run].others)
         for instance, way in self._ways_of_calls(world):
             yield from way.inside(instance.pattern, pinned=True).items()
+        yield from (each for _, each in own)
+
+    def _own_corrections(
+        self, record: Record, world: World, has_defaults: bool
+    ) -> Iterator[tuple[ActivityRun, tuple[str, Override]]]:
+        holds, assumed = self._diagrams.holds, {assumption.run for assumption in record.assumptions}
         for run, instance, taken in self._choices_in(record):
             # What a default decided is changed through its parameter, and not overruled.
             is_default = (
@@ -193,7 +201,7 @@ class Prover:
             if holds(instance.is_open, world) and not is_default:
                 wanted = next((choice for worlds, choice in instance.choices if holds(worlds, world)), taken)
                 if not same(wanted, taken):
-                    yield instance.pattern, Override(choose=wanted)
+                    yield run, (instance.pattern, Override(choose=wanted))
 
     def _plain_worlds(self) -> Worlds:
         plain, parameters = self._replays.plain, self._replays.parameters
