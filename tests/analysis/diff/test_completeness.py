@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import leafwise
 
 WIDE = [{"name": f"Other {number}", "type": "Copy"} for number in range(20)]
@@ -52,7 +54,8 @@ def test_a_branch_of_a_called_pipeline_that_an_earlier_call_has_assumed_away(tmp
     assert diff.left == []
 
 
-def test_a_scenario_pins_what_a_large_called_pipeline_would_otherwise_be_steered_to(tmp_path):
+@pytest.mark.parametrize("edited", ["condition", "branches"])
+def test_a_changed_return_value_two_large_calls_down_has_scenarios_that_show_it(tmp_path, edited):
     def returning(name, value):
         return {"name": name, "type": "SetVariable", "variableName": "pipelineReturnValue", "value": {"ok": value}}
 
@@ -68,8 +71,10 @@ def test_a_scenario_pins_what_a_large_called_pipeline_would_otherwise_be_steered
     middle = {"name": "Middle", "activities": [call("Child"), passing, *padding]}
     judge = {"name": "Judge", "type": "IfCondition", "dependsOn": "Run", "expression": f"@{result}"}
     main = {"name": "Main", "activities": [call("Middle"), {**judge, "else": [{"name": "Stop", "type": "Fail"}]}]}
-    fine = "activity('Check').output.fine"
-    old, new = compared(tmp_path, [child, middle, main], fine, f"not({fine})")
+    change = {"then": test["else"], "else": test["then"]}
+    if edited == "condition":
+        change = {"expression": f"@not({test['expression'][1:]})"}
+    old, new = compared(tmp_path, [child, middle, main], json.dumps(test), json.dumps(test | change))
 
     turns = [each for each in new.diff(old).changes if "the run used to" in each.text]
 

@@ -158,14 +158,14 @@ class Outcomes:
         return []
 
     def values(self, side: Side, run: ActivityRun) -> Iterator[TrialChoice]:
-        """The values to try for what one of the pipeline's own activities goes by."""
-        pipeline = self.pair.pipelines[side]
+        """The values to try for what an activity goes by. A called pipeline's parameters are its caller's to give."""
+        pipeline, prefix = run.frame.pipeline, run.frame.body.prefix
         for read, literals in self.known.conditions.grounds(run.activity, pipeline).reads.items():
             source = pipeline.locate(read.name)
             if read.source is ReadKind.PARAMETER:
-                given, names = Given.PARAMETER, self.trials.parameter_names(read.name)
-            elif source and self._is_external(side, source.activity) and not self.is_common(side, run):
-                given, names = Given.OUTPUT, self.trials.paths(side, own_path(pipeline, source.activity))
+                given, names = Given.PARAMETER, ("", "") if prefix else self.trials.parameter_names(read.name)
+            elif source and self._is_external(source.activity, pipeline) and not self.is_common(side, run):
+                given, names = Given.OUTPUT, self.trials.paths(side, prefix + own_path(pipeline, source.activity))
             else:
                 continue
             if names[side]:
@@ -174,8 +174,9 @@ class Outcomes:
                 )
 
     def open_values(self, side: Side, run: ActivityRun, fixed: set[Subject]) -> list[TrialChoice]:
-        """The values, not yet fixed, that a choice or a loop may go by. In a call, those of its arguments."""
-        return [each for each in self.values(side, own_run_at(run)) if each.subject not in fixed]
+        """The values, not yet fixed, that a choice or a loop may go by. In a call, also those of its arguments."""
+        runs = dict.fromkeys((own_run_at(run), run))
+        return [value for each in runs for value in self.values(side, each) if value.subject not in fixed]
 
     def pair_at(self, side: Side, run: ActivityRun) -> Pair | None:
         """The two versions of the pipeline that a run is in, if both sides call it."""
@@ -199,11 +200,9 @@ class Outcomes:
         theirs = self.known.conditions.grounds(partner, pair.pipelines[other(side)]).activities
         return {pair.partners[side].get(each) for each in own} == theirs and self.known.edited.isdisjoint(own | theirs)
 
-    def _is_external(self, side: Side, activity: Activity) -> bool:
+    def _is_external(self, activity: Activity, pipeline: Pipeline) -> bool:
         """Whether an activity's output comes from outside, so that it can be anything and may be shown."""
-        is_missing = activity.role is Role.CALL and not called_by(
-            activity, self.pair.pipelines[side], self.pair.projects.find
-        )
+        is_missing = activity.role is Role.CALL and not called_by(activity, pipeline, self.pair.projects.find)
         return (activity.role is Role.WORK or is_missing) and not activity.policy.secure_output
 
     def _pending(self, results: tuple[TrialResult, TrialResult], fixed: set[Subject]) -> list[TrialChoice]:
