@@ -285,3 +285,12 @@ def test_steering_agrees_with_brute_force_and_with_choosing_by_hand(write, seed)
         assert statuses(workspace.run(scenario={"activities": {**by_hand, name: "fail"}})) == statuses(steered)
         warm = simulation.simulate(main, steered.record.scenario, workspace.catalog.find, plans=plans)
         assert [(each.path, each.status) for each in warm.runs] == statuses(steered)
+
+
+def test_a_default_is_not_blamed_for_a_fail_that_a_choice_leads_to(run):
+    keep = work("Keep", type="Filter", items=f"@{ASKED}.rows", condition="@empty(pipeline().parameters.only)")
+    add = work("Add", type="AppendVariable", variableName="bad", value="@item().name")
+    loop = each("Each", choice("Bad", "item().failed", [add]), items="@activity('Keep').output.value")
+    judge = choice("Raise", "not(empty(variables('bad')))", [STOP])
+    result = run(pipeline(keep, loop, judge, variables={"bad": []}, parameters={"only": []}), {"Bad": {"choose": True}})
+    assert [each.error.advice for each in result.record.failures if each.name == "Stop"] == [None]

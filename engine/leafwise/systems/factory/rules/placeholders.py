@@ -115,7 +115,9 @@ class _Tracer:
         if reference.function == "pipeline" and reference.folded_path[:1] == ["parameters"] and reference.path[1:]:
             yield from self._parameter(frame, str(reference.path[1]))
         elif reference.function == "variables" and (declared := frame.variables.spelling(name)):
-            if writer := frame.variables.writer_of(declared, cursor):
+            writer = frame.variables.writer_of(declared, cursor)
+            # A default is known, so it is not why an unknown value does harm.
+            if writer and not isinstance(entry(writer.inputs, "value"), Unknown):
                 yield from self._read(writer, dict(writer.activity.properties))
         elif reference.function == "item":
             loops = (each.owner for each in scope.outward() if each.owner and each.owner.activity.kind.visits_items)
