@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -108,7 +108,6 @@ class Outcomes:
         self.decides_alike = cache(self._decides_alike)
         self.calls = CallChanges(pair, known, touched)
         self.trials = Trials(pair)
-        self.can_happen = cache(partial(can_happen, self.trials))
         searched = self.calls.searched.items()
         self.trials.enter(c for c, e in searched if any(not failures_in(d.trial) for d in e.divergences.values()))
 
@@ -131,7 +130,7 @@ class Outcomes:
         for each in (each for _, each in zip(range(_MOST_SETTLINGS), waiting, strict=False)):
             with suppress(InputError):  # A parameter's type has changed, and the value fits only one side.
                 pending = self.judge(each)
-                is_shown = pending == [] and red_side(self.trials.both(each)) == red and self.can_happen(each)
+                is_shown = pending == [] and red_side(self.trials.both(each)) == red and can_happen(self.trials, each)
                 if is_shown and (goal is None or goal()):
                     return True
                 waiting += [each | {decision} for decision in pending or ()]
@@ -151,7 +150,7 @@ class Outcomes:
             return pending
         self._note_what_runs(trial, results)
         red = red_side(results)
-        if red is not None and _all_happen(failures, results) and self.can_happen(trial):
+        if red is not None and _all_happen(failures, results) and can_happen(self.trials, trial):
             if self.trials.enter_if_steerable(red, trial):
                 return self.judge(trial)
             self._record(trial, results, red)
@@ -163,7 +162,9 @@ class Outcomes:
         for read, literals in self.known.conditions.grounds(run.activity, pipeline).reads.items():
             source = pipeline.locate(read.name)
             if read.source is ReadKind.PARAMETER:
-                given, names = Given.PARAMETER, ("", "") if prefix else self.trials.parameter_names(read.name)
+                if run.frame.caller:
+                    continue
+                given, names = Given.PARAMETER, self.trials.parameter_names(read.name)
             elif source and self._is_external(source.activity, pipeline) and not self.is_common(side, run):
                 given, names = Given.OUTPUT, self.trials.paths(side, prefix + own_path(pipeline, source.activity))
             else:

@@ -246,7 +246,7 @@ class VersionTrials:
         if own is run or self._new_version(side, own) in self._open:
             return own is run or self._outcomes.pair_at(side, run) is not None
         # A branch of a pipeline whose result is read can decide what happens here.
-        return self._outcomes.graph.relevance(self._pair.pipelines[side], True).reads("activity", own.name)
+        return self._outcomes.graph.goes_by_result(self._pair.pipelines[side], own.activity)
 
 
 def _paths_around(trial: Trial, results: tuple[TrialResult, TrialResult]) -> list[list[set[str]]]:

@@ -111,21 +111,20 @@ class Trials:
         self._recalls = [each.system.explorer.new_recall() for each in pair.pipelines]
         self._entered: set[str] = set()
         self.run = lru_cache(maxsize=256)(self._run)
+        self.run_without = lru_cache(maxsize=256)(self._run_without)
 
     def both(self, trial: Trial) -> tuple[TrialResult, TrialResult]:
         return self.run(OLD, trial), self.run(NEW, trial)
 
     def enter(self, calls: Iterable[Activity]) -> None:
         """From now on, run these calls of the new side in full, with all that they call."""
-        pair, before = self.pair, len(self._entered)
+        pair, graph, names = self.pair, self._summaries.graph, set[str]()
         for call in calls:
             for side, own in zip(SIDES, (pair.partners[NEW][call], call), strict=True):
-                graph = self._summaries.graph
                 callee = called_by(own, pair.pipelines[side], graph.find)
                 inner = (each for p in (graph.routes(callee) if callee else ()) for each in p.walk())
-                self._entered.update(each.name.casefold() for each in (own, *inner) if each.role is Role.CALL)
-        if len(self._entered) > before:
-            self.run.cache_clear()
+                names.update(each.name.casefold() for each in (own, *inner) if each.role is Role.CALL)
+        self._enter(names)
 
     def enter_if_steerable(self, side: Side, trial: Trial) -> bool:
         """Enter the calls in which a good night avoids the Fail that ends a trial's run. Return whether there are any.
@@ -140,16 +139,22 @@ class Trials:
         before, after = self.run(side, trial), self._run(side, trial, read)
         if after.is_red and before.failed.keys() == after.failed.keys():
             return False
-        self._entered |= read
-        self.run.cache_clear()
+        self._enter(read)
         return True
+
+    def _enter(self, names: set[str]) -> None:
+        """Forget the runs in which calls with these folded names had a stand-in."""
+        if not names <= self._entered:
+            self._entered |= names
+            self.run.cache_clear()
+            self.run_without.cache_clear()
 
     def _read_stand_ins(self, record: Record) -> set[str]:
         """The folded names of the calls that had a stand-in and whose results count, and of such calls below them."""
         graph, found = self._summaries.graph, set[str]()
 
         def counts(call: Activity, caller: Pipeline) -> bool:
-            return call.role is Role.CALL and graph.relevance(caller, True).reads("activity", call.name)
+            return call.role is Role.CALL and graph.goes_by_result(caller, call)
 
         for run in (each for each in record.runs if each.children and not any(each.children[0].runs)):
             if counts(run.activity, run.frame.pipeline):
@@ -194,7 +199,7 @@ class Trials:
         )
         return old, new
 
-    def run_without(self, side: Side, trial: Trial, choice: TrialChoice) -> TrialResult:
+    def _run_without(self, side: Side, trial: Trial, choice: TrialChoice) -> TrialResult:
         """A run that goes as the trial's does until it comes to one of its choices, and is then left to itself."""
         record, before = self.run(side, trial).record, self.spent
         scenario, plans = self._loaded(side, trial - {choice}), self._plans_for(side, record.scenario)

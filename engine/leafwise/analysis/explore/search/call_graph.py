@@ -94,6 +94,10 @@ class CallGraph:
             self._returns[pipeline] = pipeline.system.explorer.returned_sources(pipeline) is not None
         return self._returns[pipeline]
 
+    def goes_by_result(self, caller: Pipeline, activity: Activity) -> bool:
+        """Whether a pipeline's branches, loops or return value go by the result of one of its activities."""
+        return self.relevance(caller, True).reads("activity", activity.name)
+
     def relevance(self, pipeline: Pipeline, returns: bool) -> Relevance:
         def of_callee(call: Activity, returns: bool) -> Relevance | None:
             child = called_by(call, pipeline, self.find)

@@ -78,7 +78,7 @@ class StandIns:
     def _is_entangled(self, call: ActivityRun, frame: PipelineRun, entered: Set[str]) -> bool:
         """Whether what a callee assumes and what goes on around it could bear on each other."""
         graph, child = self._graph, frame.pipeline
-        if graph.returns_value(child) and graph.relevance(call.frame.pipeline, True).reads("activity", call.name):
+        if graph.returns_value(child) and graph.goes_by_result(call.frame.pipeline, call.activity):
             return True
         deciding = graph.relevance(child, False).parameters_among(frame.parameters)
         if not any(holds_unknown(frame.parameters[name]) for name in deciding):

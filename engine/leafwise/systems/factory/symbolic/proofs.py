@@ -79,12 +79,13 @@ class Prover:
 
     def start_at_another_time(self, path: str, worlds: Worlds) -> Record | None:
         """A run that starts an activity which the clock keeps out of the others. `worlds` are where it may start."""
+        if not (readers := self._model.evaluation.clock_readers):
+            return None
         world, replays = world_of(self._diagrams.cheapest(worlds) or {}), self._replays
         entries = {self._by_variable[number].pattern: FAIL for number in sorted(world) if number in self._by_variable}
         values = replays.parameters.meeting(self._guard(worlds, world), replays.plain.parameters)
-        readers = self._model.evaluation.clock_readers
         steers = any(map(replays.relevance.feeds_a_decision, readers))
-        for record in replays.at_other_times(entries, values, [path] if steers else []) if readers else ():
+        for record in replays.at_other_times(entries, values, [path] if steers else []):
             if path in started_paths(record):
                 return record
             # Where no branch goes by the clock, another time can only mend a failure on a value.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
+from leafwise.analysis.diff.choices import can_happen
 from leafwise.analysis.diff.matching import NEW, OLD, SIDES, Side
 from leafwise.analysis.diff.outcomes import red_side
 from leafwise.analysis.diff.trials import Given, Trial, TrialChoice
@@ -59,9 +60,9 @@ class WorldTrials:
             if self.has_patience() and is_red(trial - {each}):
                 trial -= {each}
                 dropped.append(each)
-        if not self.has_patience() or self._outcomes.can_happen(trial):
+        if not self.has_patience() or can_happen(self._trials, trial):
             return trial
-        return next((trial | {each} for each in dropped if self._outcomes.can_happen(trial | {each})), trial)
+        return next((trial | {each} for each in dropped if can_happen(self._trials, trial | {each})), trial)
 
     def has_patience(self) -> bool:
         """Whether the work that has shown nothing is still within bounds."""
