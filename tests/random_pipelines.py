@@ -125,6 +125,26 @@ def looping_graph(seed, loop):
     }
 
 
+def filtering_graph(seed):
+    """A Filter on unknown items, and activities that go by how it ended or by what it kept."""
+    choose = random.Random(seed).choice
+    tests = [f"@equals(activity('keep').Status, '{status}')" for status in ("Succeeded", "Failed", "Skipped")]
+    tests += ["@empty(activity('keep')?.error?.message)"]
+
+    def follower(name, parents):
+        inner = [{"name": f"in {name}", **choose([{}, {"type": "Fail"}])}]
+        edges = {parent: choose(EDGES) for parent in parents}
+        kinds = [{"type": "IfCondition", "expression": choose(tests), choose(["then", "else"]): inner}] * 2
+        if edges["keep"] == ["Succeeded"]:
+            kinds += [{"type": "ForEach", "items": "@activity('keep').output.Value", "activities": inner}]
+        return {"name": name, "dependsOn": edges, **choose(kinds)}
+
+    keep = {"name": "keep", "type": "Filter", "items": "@pipeline().parameters.rows", "condition": "@item()"}
+    activities = [{"name": "first"}, keep | {"dependsOn": {"first": "Succeeded"}}, follower("next", ["keep"])]
+    activities += [follower("last", choose([["keep"], ["keep", "next"]]))]
+    return {"name": "main", "parameters": {"rows": {"type": "Array"}}, "activities": activities}
+
+
 def calling_project(seed, key):
     """Three levels of pipelines that pass on or fix an argument, and go by what the level below returns."""
     choose, mode = random.Random(seed).choice, ARGUMENTS["mode"]

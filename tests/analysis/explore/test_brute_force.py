@@ -12,7 +12,15 @@ from leafwise.model.scenario import Outcome, Override, Scenario
 from leafwise.model.status import Tone, tone_of
 from leafwise.runtime.plans import Plans
 from leafwise.runtime.simulation import simulate
-from tests.random_pipelines import LOOPS, UNKNOWNS, Maker, calling_project, looping_graph, random_workflows
+from tests.random_pipelines import (
+    LOOPS,
+    UNKNOWNS,
+    Maker,
+    calling_project,
+    filtering_graph,
+    looping_graph,
+    random_workflows,
+)
 
 SEEDS = range(int(os.environ.get("LEAFWISE_SEEDS", "30")))
 
@@ -68,6 +76,11 @@ def test_explore_equals_brute_force(tmp_path, seed, key):
 def test_loops_of_several_passes(tmp_path, seed, loop):
     unknowns = {"ready": [True, False], "rows": [[], [1], [1, 2]] if loop == "unknown items" else [[]]}
     compare(tmp_path, [looping_graph(seed, loop)], unknowns, is_symbolic=True)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_follows_a_filter(tmp_path, seed):
+    compare(tmp_path, [filtering_graph(seed)], {"rows": [[], [True], [False]]}, is_symbolic=True)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -116,13 +116,13 @@ class Forks:
         self._fork.doubt |= doubt
 
     def within(self, cases: Cases[T], worlds: Worlds) -> Cases[T]:
-        if len(cases) == 1:
-            return [Case(worlds, cases[0].value, cases[0].doubt, cases[0].error)] if worlds.satisfiable() else []
-        return [
-            Case(both, value, doubt, error)
-            for own, value, doubt, error in cases
-            if (both := own & worlds).satisfiable()
-        ]
+        found = []
+        for own, value, doubt, error in cases:
+            if (both := own & worlds).satisfiable():
+                found.append(Case(both, value, doubt, error))
+                if both == worlds:  # Cases exclude each other.
+                    break
+        return found
 
     def overlaid(self, old: Cases[T], new: Cases[T]) -> Cases[T]:
         """`new` in its worlds, and `old` in the others."""
