@@ -107,6 +107,25 @@ def test_base_leaves_the_repository_alone_and_runs_no_filter(cli, repository, op
 
 
 @needs_git
+@pytest.mark.parametrize("path", ["data/factory", "data/factory/load.yaml"])
+@pytest.mark.parametrize("source", ["etl", "."])
+def test_base_follows_a_folder_that_has_moved(cli, repository, write, source, path):
+    (repository / "etl/load.yaml").rename(repository / source / "load.yaml")
+    commit()
+    (repository / source / "load.yaml").unlink()
+    write(RAISING, "repo/data/factory/load.yaml")
+    assert leafwise.load(path).diff(base="HEAD").changes == []
+    write(HIDING, "repo/data/factory/load.yaml")
+    assert cli("diff", "--base", "HEAD", path).output.startswith("1 newly hidden failure")
+
+
+@needs_git
+def test_a_copy_of_a_folder_is_added(repository, write):
+    write(RAISING, "repo/copy/load.yaml")
+    assert [each.kind for each in leafwise.load("copy").diff(base="HEAD").changes] == ["added"]
+
+
+@needs_git
 def test_what_only_one_side_has(repository, write):
     write("name: Other\nactivities: [{name: Wait, type: Wait, waitTimeInSeconds: 1}]", "repo/more/other.yaml")
     assert [(each.kind, each.pipeline) for each in leafwise.load("more").diff(base="HEAD").changes] == [

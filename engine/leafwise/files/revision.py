@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import weakref
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
@@ -36,9 +37,10 @@ class Revision:
         weakref.finalize(self, shutil.rmtree, self._copy.parent, ignore_errors=True)
         # A search for files above a pipeline stops at the top of its repository.
         (self._copy / ".git").mkdir(parents=True)
-        self.path = self._copy / on_disk.relative_to(self._top) / path.relative_to(files.on_disk(path))
+        stored = self._before_a_move(on_disk)
+        self.path = self._copy / stored / path.relative_to(files.on_disk(path))
         """Where the path stands in the copy, if the revision has it."""
-        self._write(self._needed(on_disk.relative_to(self._top).as_posix(), supporting_folders))
+        self._write(self._needed(str(stored), stored if on_disk.is_dir() else stored.parent, supporting_folders))
 
     def label(self, file: str) -> str:
         """Name a file of the copy as git does, such as `main:pipeline/Load.json`."""
@@ -50,9 +52,25 @@ class Revision:
         wanted = [Path(each) for each in paths]
         self._write([name for name in self._blobs if any((self._copy / name).is_relative_to(each) for each in wanted)])
 
-    def _needed(self, opened: str, supporting_folders: frozenset[str]) -> list[str]:
+    def _before_a_move(self, path: Path) -> PurePosixPath:
+        """The revision's name for a path. One that it lacks came from the place that has lost most of its documents."""
+        own = PurePosixPath(path.relative_to(self._top).as_posix())
+        if path == self._top or any(f"{name}/".startswith(f"{own}/") for name in self._blobs):
+            return own
+        inside = (folder / name for folder, _, names in files.walk(path) for name in names)
+        documents = [each for each in inside if each.suffix.lower() in files.SUFFIXES] if path.is_dir() else [path]
+        wanted = {each.relative_to(self._folder).parts for each in documents}
+        lost = Counter(
+            PurePosixPath(*parts[:at])
+            for parts in (tuple(name.split("/")) for name in self._blobs)
+            for at in range(len(parts))
+            if parts[at:] in wanted and not files.exists(self._top.joinpath(*parts))
+        )
+        sources = [folder for folder, count in lost.items() if 2 * count > len(wanted)]
+        return sources[0] / path.relative_to(self._folder).as_posix() if len(sources) == 1 else own
+
+    def _needed(self, opened: str, folder: PurePosixPath, supporting_folders: frozenset[str]) -> list[str]:
         """The documents below the path's folder, and further out those that a pipeline can rely on."""
-        folder = PurePosixPath(self._folder.relative_to(self._top).as_posix())
         below, beside = (f"{each}/".removeprefix("./") for each in (folder, folder.parent))
         items = {name.rpartition("/")[0] for name in self._blobs if name.endswith(files.HIDDEN_NAMES)}
 
