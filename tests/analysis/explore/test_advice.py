@@ -200,6 +200,28 @@ def test_an_item_of_an_empty_list_is_the_cause_and_not_the_loop_that_reads_it(wr
     assert unforced(f"@coalesce({kept}?[0]?.url, 'https://example.invalid')") == []
 
 
+@pytest.mark.parametrize(
+    ("between", "reads", "ending", "severity"),
+    [
+        ("JSON_JQ_TRANSFORM", "${load.output}", "FAILED", "low"),
+        ("JSON_JQ_TRANSFORM", "${workflow.input.other}", "FAILED", "high"),
+        ("JSON_JQ_TRANSFORM", "${load.output}", "COMPLETED", "high"),
+        ("SIMPLE", "${load.output}", "FAILED", "high"),
+    ],
+)
+@pytest.mark.parametrize("case", ["true", "false"])
+def test_an_optional_task_whose_result_is_checked_is_provided_for(write, between, reads, ending, severity, case):
+    stop = task("stop", "TERMINATE", inputParameters={"terminationStatus": ending})
+    test = {"evaluatorType": "value-param", "expression": "ok", "inputParameters": {"ok": "${look.output.result}"}}
+    tasks = [
+        task("load", optional=True),
+        task("look", between, inputParameters={"given": reads, "queryExpression": ".given != {}"}),
+        task("check", "SWITCH", decisionCases={case: [stop]}, **test),
+    ]
+    (cause,) = leafwise.load(write(json.dumps({"name": "p", "tasks": tasks}))).explore().causes
+    assert (cause.severity, "whether 'check' then ends" in cause.title) == (severity, severity == "low")
+
+
 def test_the_cause_is_the_level_that_does_not_raise(project):
     def level(child, *ending):
         return {

@@ -74,7 +74,7 @@ def _type_of(name: str, properties: Mapping[str, Value]) -> ActivityType:
     return ActivityType(
         name,
         Role.WORK if is_operation else role,
-        effect=Effect.MESSAGE if name in _TELLING else Effect.ANY,
+        effect=Effect.MESSAGE if name in _TELLING else Effect.NONE if name == "JSON_JQ_TRANSFORM" else Effect.ANY,
         sets_variables=name == "SET_VARIABLE",
         fails_on_purpose=name == "TERMINATE"
         and as_object(properties.get(INPUTS)).get("terminationStatus") != statuses.COMPLETED,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from leafwise.analysis.explore.findings.causes import CIRCUMSTANCES, WHO, Intent, RootCause, names, quoted, that
-from leafwise.analysis.explore.handlers import failure_links
+from leafwise.analysis.explore.handlers import failure_links, open_check
 from leafwise.analysis.run_paths import definition_of, path_in_any_pass
 from leafwise.explain import Explainer
 from leafwise.explain.stories import Stories
@@ -100,7 +100,7 @@ def _absorption(last: ActivityRun, record: Record) -> RootCause:
     """Why a failure goes no further than this activity."""
     scope, owner = last.scope, last.scope.owner
     if tone_of(last.status) is Tone.TOLERATED:
-        return _optional(last)
+        return _optional(last, record)
     if scope.failure is None or owner is None:
         return last.frame.pipeline.system.explorer.absorption(last, record)
     name, explorer, at = quoted(owner.name), owner.frame.pipeline.system.explorer, definition_of(last)
@@ -113,7 +113,7 @@ def _absorption(last: ActivityRun, record: Record) -> RootCause:
         fix = f"Unless this is a retry, note the failure in a variable that ends {name}, and add a Fail after the loop."
         return RootCause((Role.LOOP, owner.activity), at, why, fix, Intent.STATED, owner.activity)
     if tone_of(owner.status) is Tone.TOLERATED:
-        return _optional(owner)
+        return _optional(owner, record)
     if owner.activity.role is Role.CALL:
         callee = last.frame.pipeline
         why, subject = f"it is started by {WHO} and not waited for", f"The pipeline {quoted(callee.name)}"
@@ -123,10 +123,12 @@ def _absorption(last: ActivityRun, record: Record) -> RootCause:
     return RootCause((Role.GROUP, owner.activity), at, why, explorer.fix_unawaited(WHO), Intent.STATED)
 
 
-def _optional(run: ActivityRun) -> RootCause:
-    return RootCause(
-        run.activity, definition_of(run), "it is optional", f"Remove 'optional' from {WHO}.", Intent.STATED
-    )
+def _optional(run: ActivityRun, record: Record) -> RootCause:
+    why, intent = "it is optional", Intent.STATED
+    if check := open_check(run, record):
+        why += f", and only a real run can tell whether {quoted(check.name)} then ends the workflow"
+        intent = Intent.HARMLESS
+    return RootCause(run.activity, definition_of(run), why, f"Remove 'optional' from {WHO}.", intent)
 
 
 def _shared(run: ActivityRun) -> RootCause:

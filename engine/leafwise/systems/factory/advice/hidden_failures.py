@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from leafwise.analysis.explore.findings.causes import WHO, Intent, RootCause, names, quoted, that
 from leafwise.analysis.explore.findings.ranking import is_messenger
 from leafwise.analysis.explore.findings.wording import branch_name, condition_of
+from leafwise.analysis.explore.handlers import is_open, untaken_fails
 from leafwise.analysis.run_paths import definition_of
 from leafwise.model.activity_type import Role
 from leafwise.model.paths import DefinedActivity
-from leafwise.model.pipeline import Activity, Branch, Pipeline, called_by
+from leafwise.model.pipeline import Activity, Pipeline, called_by
 from leafwise.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
 from leafwise.model.values import Value, same
 from leafwise.runtime.edges import endings_if, scope_fails, taking_over
@@ -119,7 +120,7 @@ def _switched_off(reactions: list[ActivityRun], at: DefinedActivity) -> RootCaus
 def _unset_flag(aftermath: Aftermath, choices: list[ActivityRun], at: DefinedActivity) -> RootCause | None:
     """A later choice that would raise the failure, if its flag were ever set."""
     for choice in choices:
-        if any(_untaken_fails(choice)) and (cause := stuck_flag(choice.activity, at)):
+        if any(untaken_fails(choice)) and (cause := stuck_flag(choice.activity, at)):
             is_set_here = any(run.activity is cause.to_change for run in aftermath.writers)
             if is_set_here or (cause.to_change is choice.activity and aftermath.writers):
                 return cause
@@ -165,12 +166,10 @@ def _judged(aftermath: Aftermath, judges: list[ActivityRun], record: Record, at:
     """A later choice that looks at the failure, and takes a branch without a Fail."""
     for judge in judges:
         name, condition = quoted(judge.name), condition_of(judge.activity, at.pipeline)
-        if raising := next(_untaken_fails(judge), None):
+        if raising := next(untaken_fails(judge), None):
             why = f"{name} raises it only in {branch_name(raising)}, and {condition} can lead elsewhere"
             fix = f"Make {name} take {branch_name(raising)} after every failure, such as by testing a Boolean variable."
-            is_open = judge.forced is not None or any(each.run is judge for each in record.assumptions)
-            is_open |= any(path.endswith(judge.name) for path in record.scenario.activities)
-            intent = Intent.HARMLESS if is_open or judge in aftermath.handlers else Intent.UNSTATED
+            intent = Intent.HARMLESS if is_open(judge, record) or judge in aftermath.handlers else Intent.UNSTATED
             return RootCause((Role.CHOICE, judge.activity), at, why, fix, intent, judge.activity)
     for judge in judges:
         taken = judge.children[0].branch if judge.children else None
@@ -257,10 +256,3 @@ def _presence(runs: list[ActivityRun], how: str) -> str:
 
 def _fails_in(activity: Activity) -> Iterator[Activity]:
     return (each for each in activity.walk() if each.kind.fails_on_purpose)
-
-
-def _untaken_fails(choice: ActivityRun) -> Iterator[Branch]:
-    """The branches that a choice did not take, and that hold a Fail."""
-    taken = [scope.branch for scope in choice.children]
-    untaken = (branch for branch in choice.activity.branches if branch not in taken)
-    return (branch for branch in untaken if any(each.kind.fails_on_purpose for each in branch.walk()))
