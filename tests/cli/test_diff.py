@@ -114,6 +114,7 @@ def test_base_follows_a_folder_that_has_moved(cli, repository, write, source, pa
     commit()
     (repository / source / "load.yaml").unlink()
     write(RAISING, "repo/data/factory/load.yaml")
+    write("{}", "repo/data/factory/node_modules/tool/package.json")
     assert leafwise.load(path).diff(base="HEAD").changes == []
     write(HIDING, "repo/data/factory/load.yaml")
     assert cli("diff", "--base", "HEAD", path).output.startswith("1 newly hidden failure")

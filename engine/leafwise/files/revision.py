@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from leafwise.files import filesystem as files
+from leafwise.files.project.surroundings import documents_under
 from leafwise.files.user.acceptances import ACCEPT_FILE
 from leafwise.model.place import Position
 from leafwise.model.problems import InputError
@@ -57,8 +58,7 @@ class Revision:
         own = PurePosixPath(path.relative_to(self._top).as_posix())
         if path == self._top or any(f"{name}/".startswith(f"{own}/") for name in self._blobs):
             return own
-        inside = (folder / name for folder, _, names in files.walk(path) for name in names)
-        documents = [each for each in inside if each.suffix.lower() in files.SUFFIXES] if path.is_dir() else [path]
+        documents = documents_under(path, lambda *_: ()) if path.is_dir() else [path]
         wanted = {each.relative_to(self._folder).parts for each in documents}
         lost = Counter(
             PurePosixPath(*parts[:at])
